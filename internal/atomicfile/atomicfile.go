@@ -1,0 +1,102 @@
+// Package atomicfile replaces a file in one step, so that a failed or killed
+// writer leaves the old file, and those who have it open, untouched.
+package atomicfile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+// File is the temporary sibling that becomes the file on Commit.
+type File struct {
+	*os.File
+	path string
+}
+
+// Create starts a replacement for the file at path, which need not exist. A
+// symbolic link stays, and its target is replaced.
+func Create(path string) (*File, error) {
+	path = followLinks(path)
+	old, err := os.Stat(path)
+	switch {
+	case err == nil && old.IsDir():
+		return nil, errors.New("it is a directory")
+	case err == nil && !old.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, plain.Cause(err)
+	}
+	sweep(filepath.Dir(path))
+	file, err := createTemporary(filepath.Dir(path))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no directory %s", filepath.Dir(path))
+	} else if err != nil {
+		return nil, err
+	}
+	if old != nil {
+		_ = file.Chmod(old.Mode().Perm()) // some file systems have no modes
+	}
+	return &File{file, path}, nil
+}
+
+// followLinks also follows a link whose target does not exist yet.
+func followLinks(path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		dir, name := filepath.Split(path)
+		if resolved, err := filepath.EvalSymlinks(dir + "."); err == nil && name != "" {
+			dir, path = resolved, filepath.Join(resolved, name)
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = dir + string(filepath.Separator) + target
+		}
+	}
+	return path
+}
+
+// Dir returns the directory that the file is written in.
+func (f *File) Dir() string { return filepath.Dir(f.path) }
+
+// Commit makes the content durable and then, unless ctx has ended, puts it in place.
+func (f *File) Commit(ctx context.Context) error {
+	if err := cmp.Or(f.Sync(), f.Close(), context.Cause(ctx)); err != nil {
+		return plain.Cause(err)
+	}
+	if err := os.Rename(f.Name(), f.path); err != nil {
+		return plain.Cause(err)
+	}
+	// Not every system can sync a directory, and the file is whole either way.
+	if dir, err := os.Open(f.Dir()); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+	return nil
+}
+
+// Discard removes the temporary file. It does nothing after Commit.
+func (f *File) Discard() {
+	_ = f.Close()
+	_ = os.Remove(f.Name())
+}
+
+// Same reports whether output is the file that input is read from, under any
+// name. An input of "-" is standard input.
+func Same(input, output string) bool {
+	inputInfo, err := os.Stat(input)
+	if input == "-" {
+		inputInfo, err = os.Stdin.Stat()
+	}
+	outputInfo, outputErr := os.Stat(output)
+	return err == nil && outputErr == nil && os.SameFile(inputInfo, outputInfo)
+}

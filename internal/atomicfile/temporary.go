@@ -1,0 +1,119 @@
+package atomicfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+// A temporary file is named .cocopack-HOST-PID-RANDOM.tmp, which tells whether
+// its writer is alive without locks, which cluster file systems lack.
+const (
+	prefix = ".cocopack-"
+	suffix = ".tmp"
+	// abandonedAfter is the age at which another host's file counts as left behind.
+	abandonedAfter = 24 * time.Hour
+)
+
+// hostTag names the space in which process ids mean something: containers can
+// share a host name and still number their processes apart.
+func hostTag() string {
+	host, _ := os.Hostname()
+	namespace, _ := os.Readlink("/proc/self/ns/pid")
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(host+namespace)))
+}
+
+func createTemporary(dir string) (*os.File, error) {
+	name := fmt.Sprintf("%s%s-%d-%s%s", prefix, hostTag(), os.Getpid(), rand.Text()[:10], suffix)
+	file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	return file, plain.Cause(err)
+}
+
+// Scratch is a file that leaves nothing behind.
+type Scratch struct{ *os.File }
+
+// NewScratch creates an empty scratch file in dir.
+func NewScratch(dir string) (*Scratch, error) {
+	file, err := createTemporary(dir)
+	if err != nil {
+		return nil, &ScratchError{dir, err}
+	}
+	_ = os.Remove(file.Name()) // Windows refuses while it is open
+	return &Scratch{file}, nil
+}
+
+// WriteAt is that of os.File, with a *ScratchError for its error.
+func (s *Scratch) WriteAt(data []byte, offset int64) (int, error) {
+	n, err := s.File.WriteAt(data, offset)
+	if err != nil {
+		return n, &ScratchError{filepath.Dir(s.Name()), plain.Cause(err)}
+	}
+	return n, nil
+}
+
+// ScratchError is a failure of the disk, and no fault of the data.
+type ScratchError struct {
+	Dir string
+	Err error
+}
+
+func (e *ScratchError) Error() string {
+	return fmt.Sprintf("cannot write scratch data in %s: %v", e.Dir, e.Err)
+}
+
+func (e *ScratchError) Unwrap() error { return e.Err }
+
+// Discard closes the file and frees its space.
+func (s *Scratch) Discard() {
+	_ = s.Close()
+	_ = os.Remove(s.Name())
+}
+
+// sweep removes the temporary files that killed writers left in dir.
+func sweep(dir string) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(0)
+	for _, name := range names {
+		if path := filepath.Join(dir, name); strings.HasPrefix(name, prefix) && abandoned(path) {
+			_ = os.Remove(path)
+		}
+	}
+}
+
+func abandoned(path string) bool {
+	parts := strings.Split(filepath.Base(path), "-")
+	if len(parts) != 4 || !strings.HasSuffix(path, suffix) {
+		return false
+	}
+	pid, err := strconv.Atoi(parts[2])
+	if err != nil {
+		return false
+	}
+	if parts[1] == hostTag() {
+		return !alive(pid)
+	}
+	info, err := os.Lstat(path)
+	return err == nil && time.Since(info.ModTime()) > abandonedAfter
+}
+
+func alive(pid int) bool {
+	process, err := os.FindProcess(pid) // fails on Windows for a process that is gone
+	if err != nil {
+		return false
+	}
+	defer process.Release() //nolint:errcheck // only frees a handle
+	return !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
+}

@@ -1,0 +1,121 @@
+// Package damage accounts for every byte of a pack, and checks that its
+// offsets, row numbers and index hold together.
+package damage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/parallel"
+	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/schema"
+)
+
+// check returns what is wrong with one part of a pack, or "".
+type check func() string
+
+// Find describes each damaged part of a file. An error means that the file is
+// no pack that can be judged.
+func Find(ctx context.Context, file []byte) ([]string, error) {
+	d, err := packfile.Parse(file)
+	if damaged, ok := errors.AsType[packfile.Damage](err); ok {
+		return []string{string(damaged)}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	paths := columnPaths(d)
+	// Each stage would only repeat the faults of the one before.
+	for _, checks := range [][]check{byteChecks(d, file, paths), columnChecks(d, paths), indexChecks(d)} {
+		if faults, err := run(ctx, checks); len(faults) > 0 || err != nil {
+			return faults, err
+		}
+	}
+	return nil, nil
+}
+
+func run(ctx context.Context, checks []check) (faults []string, err error) {
+	err = parallel.Ordered(ctx, runtime.GOMAXPROCS(0), len(checks), func(i int, fault *string) {
+		// Reading a mapped file that was cut short meanwhile is a memory fault.
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+		defer func() {
+			if problem := recover(); problem != nil {
+				if _, isFault := problem.(interface{ Addr() uintptr }); !isFault {
+					panic(problem)
+				}
+				*fault = "part of the file cannot be read, or it changed during the check"
+			}
+		}()
+		*fault = checks[i]()
+	}, func(_ int, fault *string) error {
+		if *fault != "" {
+			faults = append(faults, *fault)
+		}
+		return nil
+	})
+	return faults, err
+}
+
+// columnPaths names each column as a user would, such as annotations[].bbox.
+func columnPaths(d *packfile.Directory) map[*packfile.Column]string {
+	paths := map[*packfile.Column]string{d.Document: "document"}
+	for _, table := range d.Tables {
+		paths[table.Items] = plain.Name(table.Name) + "[]"
+	}
+	for c := range d.Columns() {
+		for _, child := range c.Children {
+			switch paths[child] = paths[c]; c.Kind {
+			case schema.ColumnKindRecord:
+				paths[child] += "." + plain.Name(child.Name)
+			case schema.ColumnKindList:
+				paths[child] += "[]"
+			case schema.ColumnKindMap:
+				paths[child] += ".*"
+			}
+		}
+	}
+	return paths
+}
+
+func byteChecks(d *packfile.Directory, file []byte, paths map[*packfile.Column]string) (checks []check) {
+	owners := map[*packfile.Buffer]string{}
+	for c, path := range paths {
+		for _, buffer := range c.Buffers() {
+			owners[buffer] = path
+		}
+	}
+	end := int64(d.Length + packfile.CRCSize)
+	for _, b := range d.Buffers {
+		gap := file[end:b.Offset]
+		checks = append(checks, func() string {
+			owner, ok := owners[b]
+			if !ok {
+				owner = "the index"
+			}
+			if xxh3.Hash(b.Data) != b.Checksum {
+				return fmt.Sprintf("bytes %d to %d, of %s, fail their checksum", b.Offset, b.Offset+b.Length, owner)
+			}
+			prefix := b.Prefix()
+			if padding, ok := bytes.CutSuffix(gap, prefix[:]); !ok || !isZero(padding) {
+				return fmt.Sprintf("the padding before byte %d has changed", b.Offset)
+			}
+			return ""
+		})
+		end = b.Offset + b.Length
+	}
+	return append(checks, func() string {
+		if !isZero(file[end:]) {
+			return fmt.Sprintf("the padding after byte %d has changed", end)
+		}
+		return ""
+	})
+}
+
+func isZero(data []byte) bool { return !slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) }

@@ -1,0 +1,163 @@
+// Package packfile is the layout of a pack: its directory as plain Go values,
+// and the code that writes, reads and checks it. docs/format.md is the
+// specification. The compiler and the readers share it and nothing else.
+package packfile
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/cocopack/cocopack/schema"
+)
+
+const (
+	// Version is the format version that is written, and the newest that is read.
+	Version = 1
+	// Alignment of every buffer in the file, in bytes.
+	Alignment = 64
+	// PrefixSize is the size in bytes of the FlatBuffers length before a buffer.
+	PrefixSize = 4
+	// CRCSize is the size in bytes of the checksum after the directory.
+	CRCSize = 4
+	// MaxNesting is how deep lists and objects may nest in a source. It keeps
+	// the Python reader within that language's recursion limit.
+	MaxNesting = 128
+	// MaxRecordKeys is the most keys that a record column has.
+	MaxRecordKeys = 256
+	// MaxDecimals is the largest power of ten that scales a number column.
+	MaxDecimals = 9
+	// MaxExactInteger bounds the integers that a float64 holds without gaps.
+	MaxExactInteger = 1 << 53
+
+	// valuesPerByte bounds the values in a file by its size, and with them the
+	// work that a damaged directory can ask of a reader.
+	valuesPerByte = 8
+	// flatBufferLimit is the size in bytes that FlatBuffers offsets can span.
+	flatBufferLimit = 1<<31 - 1
+)
+
+// Names of tables that have a meaning to readers.
+const (
+	ImagesTable      = "images"
+	AnnotationsTable = "annotations"
+	CategoriesTable  = "categories"
+	RecordsTable     = "records"
+)
+
+// PowersOfTen holds the divisor for each value of Column.Decimals.
+var PowersOfTen = [MaxDecimals + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
+
+// Directory describes a pack. The fields of it and of the types below are
+// explained in schema/cocopack.fbs.
+type Directory struct {
+	Version      uint32
+	FileLength   int64
+	Length       int // of the directory itself, in bytes
+	Kind         schema.PackKind
+	SourceDigest [16]byte
+	ContentID    [16]byte
+	Document     *Column
+	Tables       []Table
+	Index        *Index
+	Buffers      []*Buffer
+}
+
+// Table is a top-level list with columns of its own.
+type Table struct {
+	Name  string
+	Items *Column
+}
+
+// Column is a node of the column tree. A buffer that does not apply is nil.
+type Column struct {
+	Kind     schema.ColumnKind
+	Name     string
+	Count    int
+	Rows     *Buffer
+	Offsets  *Buffer
+	Values   *Buffer
+	Integers *Buffer
+	Decimals uint8
+	Width    int
+	Children []*Column
+}
+
+// Index ties the images of a coco pack to their annotations.
+type Index struct {
+	Starts, Stops, SourceOrder                *Buffer
+	Listed                                    int
+	Images, Annotations, Categories, Unlisted Lookup
+}
+
+// Lookup holds rows sorted by an id.
+type Lookup struct {
+	Integers, KeyOffsets, Keys, Rows *Buffer
+}
+
+// KindName returns the kind as users know it.
+func (d *Directory) KindName() string { return strings.ToLower(d.Kind.String()) }
+
+// Table returns the items of the named table, or nil.
+func (d *Directory) Table(name string) *Column {
+	for _, table := range d.Tables {
+		if table.Name == name {
+			return table.Items
+		}
+	}
+	return nil
+}
+
+// RowCount returns the length of the named table, which is 0 if it is missing.
+func (d *Directory) RowCount(name string) int {
+	if items := d.Table(name); items != nil {
+		return items.Count
+	}
+	return 0
+}
+
+// Columns yields every column, each before its children.
+func (d *Directory) Columns() iter.Seq[*Column] {
+	return func(yield func(*Column) bool) {
+		more := d.Document.walk(yield)
+		for _, table := range d.Tables {
+			more = more && table.Items.walk(yield)
+		}
+	}
+}
+
+// MaxValues bounds the sum of the counts of all columns.
+func (d *Directory) MaxValues() int { return int(d.FileLength) * valuesPerByte }
+
+func (c *Column) walk(yield func(*Column) bool) bool {
+	more := yield(c)
+	for _, child := range c.Children {
+		more = more && child.walk(yield)
+	}
+	return more
+}
+
+// Field returns the child for a key if c is a record that has one, or nil.
+// c may be nil.
+func (c *Column) Field(name string) *Column {
+	if c == nil || c.Kind != schema.ColumnKindRecord {
+		return nil
+	}
+	for _, child := range c.Children {
+		if child.Name == name {
+			return child
+		}
+	}
+	return nil
+}
+
+// Buffers returns the buffers of the column itself in file order, nil or not.
+func (c *Column) Buffers() []*Buffer { return []*Buffer{c.Rows, c.Offsets, c.Values, c.Integers} }
+
+// Buffers returns the buffers of the index in file order.
+func (x *Index) Buffers() []*Buffer {
+	all := []*Buffer{x.Starts, x.Stops, x.SourceOrder}
+	for _, l := range []Lookup{x.Images, x.Annotations, x.Categories, x.Unlisted} {
+		all = append(all, l.Integers, l.KeyOffsets, l.Keys, l.Rows)
+	}
+	return all
+}

@@ -1,0 +1,39 @@
+package packfile
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// DecodeRune returns the first character of a stored string, which may be a
+// lone surrogate, and its size in bytes. The size is 0 if it is malformed.
+func DecodeRune(text []byte) (r rune, size int) {
+	if r, size = utf8.DecodeRune(text); r != utf8.RuneError || size > 1 {
+		return r, size
+	}
+	if len(text) >= 3 && text[0] == 0xed && text[1]&0xe0 == 0xa0 && text[2]&0xc0 == 0x80 {
+		return 0xd000 | rune(text[1]&0x3f)<<6 | rune(text[2]&0x3f), 3
+	}
+	return 0, 0
+}
+
+// IsString reports whether text is UTF-8, lone surrogates allowed.
+func IsString(text []byte) bool {
+	if utf8.Valid(text) {
+		return true
+	}
+	for len(text) > 0 {
+		_, size := DecodeRune(text)
+		if size == 0 {
+			return false
+		}
+		text = text[size:]
+	}
+	return true
+}
+
+// IsBigInteger reports whether text is a JSON integer other than 0.
+func IsBigInteger(text []byte) bool {
+	digits := bytes.TrimPrefix(text, []byte("-"))
+	return len(digits) > 0 && digits[0] != '0' && len(bytes.TrimLeft(digits, "0123456789")) == 0
+}
