@@ -1,0 +1,69 @@
+// Package compile turns annotation sources into packs.
+package compile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/cocopack/cocopack/compile/internal/input"
+	"github.com/cocopack/cocopack/compile/internal/rows"
+	"github.com/cocopack/cocopack/internal/atomicfile"
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+// Build compiles sources into a pack at output. JSON takes exactly one source,
+// which is "-" for standard input.
+//
+// The same source and options always give the same bytes. The output is
+// replaced in one step, and stays as it was if the build fails or ctx ends.
+// Scratch files of about 0.7 of the source's size are kept beside it meanwhile.
+func Build(ctx context.Context, sources []string, output string, options Options) (*Summary, error) {
+	b := &build{Options: options}
+	if err := b.prepare(sources); err != nil {
+		return nil, err
+	}
+	if atomicfile.Same(b.source, output) {
+		return nil, fmt.Errorf("%s is the source itself, and would be lost; name another output", output)
+	}
+	file, err := atomicfile.Create(output)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", output, err)
+	}
+	defer file.Discard()
+	scratch, err := atomicfile.NewScratch(file.Dir())
+	if err != nil {
+		return nil, err
+	}
+	defer scratch.Discard()
+
+	b.store = rows.NewStore(scratch)
+	if err := b.read(ctx, file.Dir()); err != nil {
+		return nil, b.sourceError(ctx, err)
+	}
+	if err = b.write(ctx, file, scratch); err == nil {
+		scratch.Discard() // first, or syncing the pack may write this out too
+		err = file.Commit(ctx)
+	}
+	if ctx.Err() != nil && err != nil {
+		return nil, context.Cause(ctx)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", output, plain.Cause(err))
+	}
+	b.report(1)
+	return b.summary(), nil
+}
+
+// sourceError names the source in an error, unless it is not to blame.
+func (b *build) sourceError(ctx context.Context, err error) error {
+	if scratch, ok := errors.AsType[*atomicfile.ScratchError](err); ok {
+		return scratch
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case b.source == input.Stdin:
+		return fmt.Errorf("standard input: %w", err)
+	}
+	return fmt.Errorf("%s: %w", b.source, err)
+}

@@ -1,0 +1,174 @@
+// Package input opens a source as plain UTF-8 that can be read at any offset,
+// however it was saved or delivered.
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/zeebo/xxh3"
+
+	"github.com/cocopack/cocopack/internal/atomicfile"
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// Source is an open source.
+type Source struct {
+	// Text is the content, decompressed, as UTF-8 and without a byte order mark.
+	Text *io.SectionReader
+	// Encoding is what Text was converted from, if anything.
+	Encoding string
+
+	raw        *io.SectionReader
+	file       *os.File
+	opened     os.FileInfo
+	scratchDir string
+	spools     []*atomicfile.Scratch
+}
+
+// Open opens the source at path. What cannot be read in place is spooled to
+// scratchDir. encoding, if not empty, applies to text without a byte order mark.
+func Open(ctx context.Context, path, encoding, scratchDir string) (*Source, error) {
+	s := &Source{file: os.Stdin, scratchDir: scratchDir}
+	err := s.openRaw(ctx, path)
+	if err == nil {
+		err = s.unpack(ctx, encoding)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Source) openRaw(ctx context.Context, path string) (err error) {
+	if path != Stdin {
+		if s.file, err = interruptibly(ctx, func() (*os.File, error) { return os.Open(path) }); err != nil {
+			return plain.Cause(err)
+		}
+	}
+	info, err := s.file.Stat()
+	switch {
+	case err != nil:
+		return plain.Cause(err)
+	case info.IsDir():
+		return errors.New("is a directory; name the JSON file in it")
+	case info.Mode().IsRegular() && path != Stdin:
+		s.opened, s.raw = info, io.NewSectionReader(s.file, 0, info.Size())
+		return nil
+	}
+	s.raw, err = s.spool(ctx, s.file)
+	return err
+}
+
+func (s *Source) unpack(ctx context.Context, encoding string) (err error) {
+	s.Text = s.raw
+	if bytes.HasPrefix(s.head(), []byte{0x1f, 0x8b}) {
+		var unzipped io.Reader
+		if unzipped, err = gzip.NewReader(whole(s.Text)); err == nil {
+			s.Text, err = s.spool(ctx, unzipped)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot decompress it; copy or download it again if it is cut short: %w", err)
+		}
+	}
+	if err := refuseForeign(s.head()); err != nil {
+		return err
+	}
+	text, err := detectEncoding(s.head(), encoding)
+	if err != nil {
+		return err
+	}
+	s.Text = io.NewSectionReader(s.Text, text.markSize, s.Text.Size()-text.markSize)
+	if text.decoder != nil {
+		s.Encoding = text.name
+		if s.Text, err = s.spool(ctx, text.reader(whole(s.Text))); err != nil {
+			return err
+		}
+	}
+	return refuseForeignText(s.head(), s.Text.Size())
+}
+
+// head returns the first bytes of Text.
+func (s *Source) head() []byte {
+	head := make([]byte, 1024)
+	n, _ := s.Text.ReadAt(head, 0) // a failure comes up again when it is parsed
+	return head[:n]
+}
+
+func whole(r *io.SectionReader) io.Reader {
+	return bufio.NewReaderSize(io.NewSectionReader(r, 0, r.Size()), 1<<18)
+}
+
+func (s *Source) spool(ctx context.Context, from io.Reader) (*io.SectionReader, error) {
+	scratch, err := atomicfile.NewScratch(s.scratchDir)
+	if err != nil {
+		return nil, err
+	}
+	s.spools = append(s.spools, scratch)
+	size, err := interruptibly(ctx, func() (int64, error) {
+		return io.CopyBuffer(io.NewOffsetWriter(scratch, 0), struct{ io.Reader }{from}, make([]byte, 1<<18))
+	})
+	return io.NewSectionReader(scratch, 0, size), err
+}
+
+// interruptibly stops waiting for a call that may block on a pipe for ever.
+func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}
+
+// Digest returns the XXH3-128 of the source's bytes as given.
+func (s *Source) Digest(ctx context.Context) ([16]byte, error) {
+	hash, block := xxh3.New(), make([]byte, 1<<18)
+	for at := int64(0); at < s.raw.Size() && ctx.Err() == nil; at += int64(len(block)) {
+		block = block[:min(int64(len(block)), s.raw.Size()-at)]
+		if n, err := s.raw.ReadAt(block, at); n < len(block) {
+			return [16]byte{}, fmt.Errorf("cannot read it: %w", plain.Cause(err))
+		}
+		_, _ = hash.Write(block) // never fails
+	}
+	return hash.Sum128().Bytes(), context.Cause(ctx)
+}
+
+// CheckUnchanged returns an error if the file was written to since Open.
+func (s *Source) CheckUnchanged() error {
+	if s.opened == nil {
+		return nil
+	}
+	now, err := s.file.Stat()
+	if err != nil || now.Size() != s.opened.Size() || !now.ModTime().Equal(s.opened.ModTime()) {
+		return errors.New("it changed while it was being read; try again once it is complete")
+	}
+	return nil
+}
+
+// Close frees the source and its spools.
+func (s *Source) Close() {
+	if s.file != nil && s.file != os.Stdin {
+		_ = s.file.Close()
+	}
+	for _, spool := range s.spools {
+		spool.Discard()
+	}
+}

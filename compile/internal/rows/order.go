@@ -1,0 +1,93 @@
+package rows
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/cocopack/cocopack/internal/parallel"
+)
+
+// Sequence is the rows of a table in the order in which they will be stored.
+type Sequence struct {
+	Offsets []int64  // in the scratch file
+	Sizes   []uint32 // in bytes
+}
+
+// Sequence returns the rows with row i of the source at stored[i], or in
+// source order if stored is nil. The table gives up its rows.
+//
+// Rows that change places are later read from all over the scratch file. A
+// table of more than sortAbove bytes is therefore first sorted in runs of
+// runBytes, which keeps those reads sequential within each run when the file
+// outgrows the page cache.
+func (t *Table) Sequence(ctx context.Context, stored []int32, sortAbove, runBytes int64, threads int) (Sequence, error) {
+	source := Sequence{t.offsets, make([]uint32, t.Len())}
+	end := t.end
+	for i, offset := range slices.Backward(source.Offsets) {
+		source.Sizes[i], end = uint32(end-offset), offset
+	}
+	t.offsets = nil
+	if stored == nil {
+		return source, nil
+	}
+	if t.end-end > sortAbove {
+		if err := t.store.sortRuns(ctx, source, stored, runBytes, threads); err != nil {
+			return Sequence{}, err
+		}
+	}
+	moved := Sequence{make([]int64, len(stored)), make([]uint32, len(stored))}
+	for i, row := range stored {
+		moved.Offsets[row], moved.Sizes[row] = source.Offsets[i], source.Sizes[i]
+	}
+	return moved, nil
+}
+
+// Cut returns the bounds of consecutive chunks of about chunkBytes each.
+func (s Sequence) Cut(chunkBytes int64) (bounds []int) {
+	filled := chunkBytes
+	for i, size := range s.Sizes {
+		if filled >= chunkBytes {
+			bounds, filled = append(bounds, i), 0
+		}
+		filled += int64(size)
+	}
+	return append(bounds, len(s.Sizes))
+}
+
+// run is the memory for sorting one run.
+type run struct {
+	order            []int32
+	unsorted, sorted []byte
+	start            int64
+	err              error
+}
+
+// sortRuns rewrites each run of rows in place, and updates source.Offsets.
+func (s *Store) sortRuns(ctx context.Context, source Sequence, stored []int32, runBytes int64, threads int) error {
+	const maxThreads = 2 // the disk sets the pace, and each holds a run twice
+	bounds := source.Cut(runBytes)
+	return parallel.Ordered(ctx, min(threads, maxThreads), len(bounds)-1, func(i int, r *run) {
+		first, last := bounds[i], bounds[i+1]-1
+		r.start = source.Offsets[first]
+		size := int(source.Offsets[last]-r.start) + int(source.Sizes[last])
+		r.unsorted, r.sorted, r.order = slices.Grow(r.unsorted[:0], size)[:size], slices.Grow(r.sorted[:0], size), r.order[:0]
+		if _, r.err = s.scratch.ReadAt(r.unsorted, r.start); r.err != nil {
+			return
+		}
+		for row := first; row <= last; row++ {
+			r.order = append(r.order, int32(row))
+		}
+		slices.SortFunc(r.order, func(a, b int32) int { return cmp.Compare(stored[a], stored[b]) })
+		for _, row := range r.order {
+			from := source.Offsets[row] - r.start
+			source.Offsets[row] = r.start + int64(len(r.sorted))
+			r.sorted = append(r.sorted, r.unsorted[from:][:source.Sizes[row]]...)
+		}
+	}, func(_ int, r *run) error {
+		if r.err == nil {
+			_, r.err = s.scratch.WriteAt(r.sorted, r.start)
+		}
+		return r.err
+	})
+}

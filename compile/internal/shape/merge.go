@@ -1,0 +1,108 @@
+package shape
+
+import (
+	"cmp"
+	"slices"
+)
+
+// maxRecordNodes is the most shapes that may lie beneath a record.
+const maxRecordNodes = 1024
+
+// Merge adds other to s, and takes over its memory.
+func (s *Shape) Merge(other *Shape) {
+	s.Count, s.Nulls, s.Bools = s.Count+other.Count, s.Nulls+other.Nulls, s.Bools+other.Bools
+	s.Strings.add(other.Strings)
+	s.BigInts.add(other.BigInts)
+	s.Numbers = mergeOptional(s.Numbers, other.Numbers, (*Numbers).merge)
+	s.Lists = mergeOptional(s.Lists, other.Lists, (*Lists).merge)
+	s.Objects = mergeOptional(s.Objects, other.Objects, (*Objects).merge)
+}
+
+func mergeOptional[T any](into, other *T, merge func(into, other *T)) *T {
+	if into != nil && other != nil {
+		merge(into, other)
+	}
+	return cmp.Or(into, other)
+}
+
+func (l *Lists) merge(other *Lists) {
+	l.Count, l.Shortest, l.Longest = l.Count+other.Count, min(l.Shortest, other.Shortest), max(l.Longest, other.Longest)
+	l.Items.Merge(&other.Items)
+}
+
+func (o *Objects) merge(other *Objects) {
+	o.Count += other.Count
+	if other.Map != nil {
+		o.becomeMap()
+		o.Map.Keys.Merge(&other.Map.Keys)
+		o.Map.Values.Merge(&other.Map.Values)
+	}
+	for i, field := range other.Fields {
+		name := other.Keys.Names[i]
+		if o.Map != nil {
+			o.Map.absorb(name, field)
+		} else if at := o.Keys.Find([]byte(name), i); at < 0 {
+			o.addField(name, field)
+		} else {
+			mine := o.Fields[at]
+			mine.Merge(&field.Shape)
+			if field.First.compare(mine.First) < 0 {
+				mine.First = field.First
+			}
+		}
+	}
+}
+
+func (o *Objects) becomeMap() {
+	if o.Map != nil {
+		return
+	}
+	all := &Map{}
+	for i, field := range o.Fields {
+		all.absorb(o.Keys.Names[i], field)
+	}
+	*o = Objects{Count: o.Count, Map: all}
+}
+
+func (m *Map) absorb(name string, field *Field) {
+	m.Keys.Merge(&Shape{Count: field.Count, Strings: Text{field.Count, field.Count * len(name)}})
+	m.Values.Merge(&field.Shape)
+}
+
+// Settle turns records with too much beneath them into maps, from the bottom
+// up, and returns the number of shapes left. Unlike the limit on keys, this one
+// can judge a piece and the whole differently, so it is for whole tables only.
+func (s *Shape) Settle() int {
+	nodes := 1
+	if s.Lists != nil {
+		nodes += s.Lists.Items.Settle()
+	}
+	if o := s.Objects; o != nil {
+		beneath := 0
+		for _, field := range o.Fields {
+			beneath += field.Settle()
+		}
+		if beneath > maxRecordNodes {
+			o.becomeMap()
+		}
+		if o.Map != nil {
+			beneath = 1 + o.Map.Values.Settle()
+		}
+		nodes += beneath
+	}
+	return nodes
+}
+
+// SourceOrder returns the numbers of the fields by where each first appears.
+func (o *Objects) SourceOrder() []int {
+	order := make([]int, len(o.Fields))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return o.Fields[a].First.compare(o.Fields[b].First) })
+	return order
+}
+
+func (p Position) compare(other Position) int {
+	return cmp.Or(cmp.Compare(p.Piece, other.Piece), cmp.Compare(p.Offset, other.Offset))
+}

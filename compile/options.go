@@ -1,0 +1,113 @@
+package compile
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/cocopack/cocopack/compile/internal/input"
+	"github.com/cocopack/cocopack/compile/internal/jsonsource"
+	"github.com/cocopack/cocopack/compile/internal/rows"
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+// ErrOptions marks an error in the arguments of Build, not in the data.
+var ErrOptions = errors.New("wrong usage")
+
+// Options adjust a build. The zero value suits most.
+type Options struct {
+	// Format overrides what is detected from the content. "coco" and "records"
+	// set the kind of the pack; "json" and "jsonl" set the syntax of the source.
+	Format string
+	// Encoding is that of a source that is not Unicode, such as "gbk".
+	Encoding string
+	// Threads limits the cores used. 0 means all.
+	Threads int
+	// Progress, if not nil, gets the share of the work that is done, from 0 to
+	// 1, from one goroutine at a time.
+	Progress func(done float64)
+}
+
+const (
+	formatCoco    = "coco"
+	formatRecords = "records"
+	// maxThreads keeps a mistyped count from claiming memory for each thread.
+	maxThreads = 256
+)
+
+var syntaxOfFormat = map[string]jsonsource.Syntax{
+	"": jsonsource.Detect, formatRecords: jsonsource.Detect,
+	formatCoco: jsonsource.Document, "json": jsonsource.Document, "jsonl": jsonsource.Lines,
+}
+
+// sizes are the units of work, in bytes. They never change the pack.
+type sizes struct {
+	piece     int64 // of the source, for a worker to parse
+	chunk     int64 // of the tape, for a worker to turn into columns
+	sortAbove int64 // of a tape, above which it is first sorted in runs
+	run       int64
+}
+
+// pieceVariable shrinks every unit of work, so that tests of small files meet
+// wrong guesses, many chunks and sorted runs. It is not for users.
+const pieceVariable = "_COCOPACK_PIECE_BYTES"
+
+func workSizes() sizes {
+	if piece, _ := strconv.ParseInt(os.Getenv(pieceVariable), 10, 32); piece > 0 {
+		return sizes{piece: piece, chunk: piece, sortAbove: 8 * piece, run: 4 * piece}
+	}
+	return sizes{piece: 1 << 20, chunk: 1 << 20, sortAbove: 1 << 30, run: 32 << 20}
+}
+
+// build is the state of one Build.
+type build struct {
+	Options
+	sizes     sizes
+	source    string
+	store     *rows.Store
+	directory packfile.Directory
+	notes     []string
+	done      float64
+}
+
+func (b *build) prepare(sources []string) error {
+	b.Format = strings.ToLower(b.Format)
+	_, known := syntaxOfFormat[b.Format]
+	err := input.CheckEncoding(b.Encoding)
+	switch {
+	case len(sources) == 0:
+		err = errors.New("no source is named")
+	case len(sources) > 1:
+		err = fmt.Errorf("%d sources are named, but JSON files are built one to a pack, "+
+			"since joining them would mix images that share an id", len(sources))
+	case !known:
+		err = fmt.Errorf("unknown format %s; use coco, records, json or jsonl", plain.Quote(b.Format))
+	case b.Threads < 0:
+		err = errors.New("the number of threads is negative")
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrOptions, err)
+	}
+	if b.Threads == 0 {
+		b.Threads = runtime.GOMAXPROCS(0)
+	}
+	b.source, b.sizes, b.Threads = sources[0], workSizes(), min(b.Threads, maxThreads)
+	return nil
+}
+
+// The shares of a typical build's time that have passed after each stage.
+const (
+	doneParsing = 0.6
+	doneWriting = 0.9
+)
+
+func (b *build) report(done float64) {
+	if b.Progress != nil && done > b.done {
+		b.done = done
+		b.Progress(done)
+	}
+}
