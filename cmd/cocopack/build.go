@@ -1,0 +1,87 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cocopack/cocopack/compile"
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+func buildCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "build",
+		Usage:     "compile a source into a pack",
+		ArgsUsage: "SOURCE",
+		Description: "SOURCE is COCO or any other JSON, or JSON Lines. It may be gzipped, or - for standard input.\n\n" +
+			"Example: cocopack build instances_train2017.json -o train.cpk",
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the pack to `PACK`", DefaultText: "the source's name with .cpk"},
+			&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print errors only", DisableDefaultText: true},
+		}, sourceFlags()...),
+		Action: build,
+	}
+}
+
+// sourceFlags are the flags that sourceOptions reads.
+func sourceFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "format", Usage: "read the source as `F`: coco, records, json or jsonl", DefaultText: "detected"},
+		&cli.StringFlag{Name: "encoding", Usage: "the source's text is in `E`, such as gbk", DefaultText: "Unicode"},
+		&cli.IntFlag{Name: "threads", Usage: "use at most `N` cores", DefaultText: "all"},
+	}
+}
+
+func sourceOptions(c *cli.Context) compile.Options {
+	return compile.Options{Format: c.String("format"), Encoding: c.String("encoding"), Threads: c.Int("threads")}
+}
+
+func build(c *cli.Context) error {
+	output := c.String("output")
+	switch source := c.Args().First(); {
+	case output == "-":
+		return usageError("a pack cannot go to standard output; name a file with -o")
+	case output == "" && (source == "-" || c.IsSet("output")):
+		return usageError("name the pack with -o")
+	case output == "":
+		output = packName(source)
+	}
+
+	options, started := sourceOptions(c), time.Now()
+	bar := newProgress(c.Bool("quiet"))
+	options.Progress = bar.set
+	summary, err := compile.Build(c.Context, c.Args().Slice(), output, options)
+	bar.clear()
+	if err == nil && !c.Bool("quiet") {
+		printSummary(output, summary, time.Since(started))
+	}
+	return err
+}
+
+// packName replaces the extension of a source, and a .gz after it.
+func packName(source string) string {
+	if strings.EqualFold(filepath.Ext(source), ".gz") {
+		source = source[:len(source)-len(".gz")]
+	}
+	return strings.TrimSuffix(source, filepath.Ext(source)) + ".cpk"
+}
+
+func printSummary(output string, summary *compile.Summary, took time.Duration) {
+	const shownTables = 8
+	say("%s: %s pack of %s, built in %.1f s", output, summary.Kind, plain.Size(summary.Bytes), took.Seconds())
+	for _, table := range summary.Tables[:min(len(summary.Tables), shownTables)] {
+		say("%13s  %s", plain.Count(table.Rows), plain.Name(table.Name))
+	}
+	if len(summary.Tables) > shownTables {
+		say("%13s  and more tables", "...")
+	}
+	if summary.Unlisted > 0 {
+		say("note: the pack holds %s of no listed image, which no sample has", plain.Counted(summary.Unlisted, "annotation"))
+	}
+	for _, note := range summary.Notes {
+		say("note: %s", note)
+	}
+}

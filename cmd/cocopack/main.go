@@ -1,0 +1,105 @@
+// Command cocopack compiles annotations into packs, checks them and exports them.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cocopack/cocopack/compile"
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+	// exitSignal plus the signal's number is what a shell reports for a signal.
+	exitSignal = 128
+)
+
+// errReported fails a command that has printed the reason itself.
+var errReported = errors.New("reported")
+
+// interrupted is the cause of a context that a signal ended.
+type interrupted struct{ signal syscall.Signal }
+
+func (interrupted) Error() string { return "interrupted" }
+
+func main() { os.Exit(run(os.Args)) }
+
+func run(args []string) int {
+	app := newApp()
+	args, err := flagsFirst(app, args)
+	if err == nil {
+		err = app.RunContext(untilSignal(), args)
+	}
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		say("cocopack: %v", err)
+	}
+	if stop, ok := errors.AsType[interrupted](err); ok {
+		return exitSignal + int(stop.signal)
+	}
+	if _, fromHelp := errors.AsType[cli.ExitCoder](err); fromHelp || errors.Is(err, compile.ErrOptions) {
+		say("See `cocopack --help`.")
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func newApp() *cli.App {
+	onUsageError := func(_ *cli.Context, err error, _ bool) error { return usageError("%v", err) }
+	app := &cli.App{
+		Name:     "cocopack",
+		Usage:    "compile detection annotations into one file that all processes share",
+		Commands: []*cli.Command{buildCommand(), verifyCommand(), exportCommand()},
+		Action: func(c *cli.Context) error {
+			if c.NArg() == 0 {
+				return usageError("name a command: build, verify or export")
+			}
+			return usageError("unknown command %s", plain.Quote(c.Args().First()))
+		},
+		OnUsageError:              onUsageError,
+		ExitErrHandler:            func(*cli.Context, error) {}, // run decides the exit code
+		DisableSliceFlagSeparator: true,                         // a path may hold a comma
+	}
+	for _, command := range app.Commands {
+		command.OnUsageError = onUsageError
+		command.HideHelpCommand = true // it would shadow a file named help
+	}
+	return app
+}
+
+// untilSignal returns a context that Ctrl-C or SIGTERM ends, so that commands
+// can remove their temporary files. A second signal ends the process at once.
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	go func() {
+		received, _ := (<-signals).(syscall.Signal)
+		signal.Stop(signals)
+		cancel(interrupted{received})
+	}()
+	return ctx
+}
+
+func usageError(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", compile.ErrOptions, fmt.Sprintf(format, args...))
+}
+
+// say prints a line for people on standard error.
+func say(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, plain.Printable(fmt.Sprintf(format, args...)))
+}

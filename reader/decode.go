@@ -1,0 +1,95 @@
+package reader
+
+import (
+	"math/big"
+
+	"github.com/cocopack/cocopack/internal/packfile"
+)
+
+// budget bounds a walk over values by the size of the file. Only damaged
+// offsets, which make values overlap, can use it up.
+type budget int
+
+func (v Value) budget() budget {
+	if v.pack == nil {
+		return 1
+	}
+	return budget(v.pack.dir.MaxValues()) + budget(v.pack.dir.FileLength)
+}
+
+// spend returns the kind of a value, or why it cannot be read.
+func (b *budget) spend(v Value) (Kind, error) {
+	kind := v.Kind()
+	if *b--; kind == String || kind == BigInt {
+		*b -= budget(v.stop - v.start)
+	}
+	if *b < 0 {
+		return Invalid, errOutOfRange
+	}
+	return kind, v.Err()
+}
+
+// Decode copies the value into plain Go values: nil, bool, int64, *big.Int,
+// float64, string, []any and map[string]any. Missing gives nil too.
+func (v Value) Decode() (any, error) {
+	b := v.budget()
+	return b.decode(v)
+}
+
+func (b *budget) decode(v Value) (any, error) {
+	kind, err := b.spend(v)
+	switch kind {
+	case Bool:
+		return only(v.Bool()), nil
+	case Int:
+		return only(v.Int()), nil
+	case Float:
+		return only(v.Float()), nil
+	case String:
+		return only(v.Text()), nil
+	case BigInt:
+		if value, ok := new(big.Int).SetString(string(v.bytes()), 10); ok {
+			return value, nil
+		}
+		return nil, packfile.Damaged("an integer is not made of digits")
+	case List:
+		return b.decodeList(v)
+	case Object:
+		return b.decodeObject(v)
+	}
+	return nil, err
+}
+
+func only[T any](value T, _ bool) T { return value }
+
+func (b *budget) decodeList(v Value) (any, error) {
+	items := make([]any, 0, min(v.Len(), 1<<16)) // a damaged length must not claim the memory
+	for i := range v.Len() {
+		item, err := b.decode(v.Index(i))
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+func (b *budget) decodeObject(v Value) (any, error) {
+	members := map[string]any{}
+	for key, value := range v.Members() {
+		b.spendKey(v, key)
+		member, err := b.decode(value)
+		if err != nil {
+			return nil, err
+		}
+		members[key] = member
+	}
+	return members, nil
+}
+
+// spendKey charges for the key of a map. A record stores its keys only once.
+func (b *budget) spendKey(object Value, key string) {
+	if object.column.Offsets != nil {
+		*b -= budget(len(key))
+	}
+}

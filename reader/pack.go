@@ -1,0 +1,166 @@
+// Package reader reads packs in place, from a memory mapping that all
+// processes share.
+//
+// Everything here is safe for concurrent use, except Close. Samples, tables,
+// values and the slices of a sample point into the mapping: they are read-only,
+// and must not be touched after Close. Strings and decoded values are copies.
+//
+// A damaged file gives errors, never panics. Opening checks only the
+// directory, though; package verify finds a changed byte in the data.
+package reader
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/schema"
+)
+
+// Errors to test for with errors.Is.
+var (
+	// ErrNotPack means that the file is something else.
+	ErrNotPack = packfile.ErrNotPack
+	// ErrNewerVersion means that the file needs a later release of this package.
+	ErrNewerVersion = packfile.ErrNewerVersion
+	// ErrDamaged means that the file is truncated or has changed.
+	ErrDamaged = packfile.ErrDamaged
+	// ErrNotFound means that there is no such sample, table or column.
+	ErrNotFound = errors.New("not found")
+	// ErrClosed means that the pack was used after Close.
+	ErrClosed = errors.New("the pack is closed")
+)
+
+// Pack is an open pack.
+type Pack struct {
+	dir     *packfile.Directory
+	mapping *packfile.Mapping
+	closed  bool
+
+	// lists holds a list of one value for each table, to stand in for the
+	// table's empty list in the document.
+	lists               map[string]*packfile.Column
+	images, annotations Table
+	sourceOrdered       *packfile.Column // the list whose items are stored in another order
+	views               views
+}
+
+// Open maps the pack at path. It takes the same short time at any size.
+func Open(path string) (*Pack, error) {
+	mapping, err := packfile.Map(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	pack, err := OpenBytes(mapping.Data)
+	if err != nil {
+		_ = mapping.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	pack.mapping = mapping
+	return pack, nil
+}
+
+// OpenBytes reads a pack from memory, which must not change afterwards. The
+// data is copied only if it is not aligned to 8 bytes.
+func OpenBytes(data []byte) (*Pack, error) {
+	dir, err := packfile.Parse(packfile.Aligned(data))
+	if err != nil {
+		return nil, err
+	}
+	p := &Pack{dir: dir, lists: map[string]*packfile.Column{}}
+	for _, table := range dir.Tables {
+		p.lists[table.Name] = &packfile.Column{
+			Kind: schema.ColumnKindList, Count: 1, Width: table.Items.Count, Children: []*packfile.Column{table.Items},
+		}
+	}
+	if dir.Index != nil {
+		p.images, p.annotations = p.wholeTable(packfile.ImagesTable), p.wholeTable(packfile.AnnotationsTable)
+		p.sourceOrdered, p.views = p.lists[packfile.AnnotationsTable], newViews(p.annotations.items)
+	}
+	return p, nil
+}
+
+// Close unmaps the pack. It must not run at the same time as anything else on it.
+func (p *Pack) Close() error {
+	if p.closed = true; p.mapping == nil {
+		return nil
+	}
+	return p.mapping.Close()
+}
+
+// Kind returns "coco" or "records".
+func (p *Pack) Kind() string { return p.dir.KindName() }
+
+// Len returns the number of samples. Only a coco pack has any.
+func (p *Pack) Len() int { return p.images.Len() }
+
+// Document returns the whole source, with every list in source order.
+func (p *Pack) Document() Value {
+	if p.dir.Document.Kind == schema.ColumnKindList {
+		return p.value(p.lists[packfile.RecordsTable], 0)
+	}
+	return p.value(p.dir.Document, 0)
+}
+
+// Sample returns image i, in source order, with its annotations.
+func (p *Pack) Sample(i int) (Sample, error) {
+	if p.closed {
+		return Sample{}, ErrClosed
+	}
+	if i < 0 || i >= p.Len() {
+		return Sample{}, fmt.Errorf("sample %d of %d: %w", i, p.Len(), ErrNotFound)
+	}
+	start, stop := p.dir.Index.Starts.Position(i), p.dir.Index.Stops.Position(i)
+	if start < 0 || start > stop || stop > p.annotations.Len() {
+		return Sample{}, packfile.Damaged("the annotations of image %d are out of range", i)
+	}
+	return Sample{p, i, start, stop}, nil
+}
+
+// SampleByID returns the last image that has an id, which may be an int, int64,
+// uint64, *big.Int, float64 or string. As in Python, 7.0 is 7 and "7" is not.
+func (p *Pack) SampleByID(id any) (Sample, error) {
+	if p.closed {
+		return Sample{}, ErrClosed
+	}
+	key, err := keyOf(id)
+	if err != nil {
+		return Sample{}, err
+	}
+	if p.dir.Index != nil {
+		images := &p.dir.Index.Images
+		if start, stop := images.Find(key); start < stop {
+			if row := images.Rows.Position(stop - 1); 0 <= row && row < p.Len() {
+				return p.Sample(row)
+			}
+			return Sample{}, packfile.Damaged("an image id leads to no image")
+		}
+	}
+	if text, ok := id.(string); ok {
+		id = plain.Quote(text)
+	}
+	return Sample{}, fmt.Errorf("image id %v: %w", id, ErrNotFound)
+}
+
+func keyOf(id any) (packfile.ID, error) {
+	switch id := id.(type) {
+	case int:
+		return packfile.ID{Integer: int64(id)}, nil
+	case int64:
+		return packfile.ID{Integer: id}, nil
+	case uint64:
+		return packfile.BigID(new(big.Int).SetUint64(id)), nil
+	case *big.Int:
+		return packfile.BigID(id), nil
+	case string:
+		return packfile.TextID(packfile.KeyString, id), nil
+	case float64:
+		if key, ok := packfile.FloatID(id); ok {
+			return key, nil
+		}
+		return packfile.ID{}, fmt.Errorf("image id NaN: %w", ErrNotFound)
+	}
+	return packfile.ID{}, fmt.Errorf("an id cannot be of type %T", id)
+}

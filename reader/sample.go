@@ -1,0 +1,162 @@
+package reader
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/schema"
+)
+
+// Sample is an image and its annotations.
+//
+// Boxes, Areas, CategoryIDs and IsCrowd have an element for each annotation.
+// They point into the mapping and allocate nothing, unless the field is
+// irregular somewhere in the pack. Then they are built on each call, with
+// numbers that are written as strings converted.
+type Sample struct {
+	pack             *Pack
+	row, start, stop int
+}
+
+// views holds the annotation fields that are regular, and nil for the others.
+type views struct {
+	boxes                [][4]float64
+	areas                []float64
+	categoryIDs, isCrowd []int64
+}
+
+func newViews(annotations *packfile.Column) views {
+	v := views{
+		areas:       viewOf[float64](annotations.Field("area"), schema.ElementFloat64),
+		categoryIDs: viewOf[int64](annotations.Field("category_id"), schema.ElementInt64),
+		isCrowd:     viewOf[int64](annotations.Field("iscrowd"), schema.ElementInt64),
+	}
+	if box := annotations.Field("bbox"); box != nil && box.Kind == schema.ColumnKindList && box.Rows == nil && box.Width == 4 {
+		v.boxes = viewOf[[4]float64](box.Children[0], schema.ElementFloat64)
+	}
+	return v
+}
+
+// Image returns the image's record. Its usual keys are "id", "file_name",
+// "width" and "height".
+func (s Sample) Image() Value {
+	if s.pack == nil {
+		return Value{}
+	}
+	return s.pack.images.Row(s.row)
+}
+
+// Len returns the number of annotations.
+func (s Sample) Len() int { return s.stop - s.start }
+
+// Annotation returns the record of annotation i, in source order. It is
+// Missing if i is out of range.
+func (s Sample) Annotation(i int) Value {
+	if i < 0 || i >= s.Len() {
+		return Value{}
+	}
+	return s.pack.annotations.Row(s.start + i)
+}
+
+// Boxes returns x, y, width and height. A missing or unusable box is all NaN.
+func (s Sample) Boxes() ([][4]float64, error) {
+	return sampleField(s, "bbox", func(v *views) [][4]float64 { return v.boxes }, asBox)
+}
+
+// Areas returns the areas. A missing or unusable one is NaN.
+func (s Sample) Areas() ([]float64, error) {
+	return sampleField(s, "area", func(v *views) []float64 { return v.areas }, func(v Value) (float64, error) {
+		area, _ := asFloat(v)
+		return area, nil
+	})
+}
+
+// CategoryIDs returns the labels. A missing one is -1, and one that is no
+// int64 is an error; Annotation gives it as it is.
+func (s Sample) CategoryIDs() ([]int64, error) {
+	return sampleField(s, "category_id", func(v *views) []int64 { return v.categoryIDs }, asInt(-1))
+}
+
+// IsCrowd returns the crowd flags. A missing one is 0, and one that is no
+// integer or boolean is an error.
+func (s Sample) IsCrowd() ([]int64, error) {
+	return sampleField(s, "iscrowd", func(v *views) []int64 { return v.isCrowd }, asInt(0))
+}
+
+func sampleField[T any](s Sample, key string, view func(*views) []T, convert func(Value) (T, error)) ([]T, error) {
+	if s.Len() == 0 {
+		return nil, nil
+	}
+	if s.pack.closed {
+		return nil, ErrClosed
+	}
+	if all := view(&s.pack.views); all != nil {
+		return all[s.start:s.stop:s.stop], nil
+	}
+	values := make([]T, s.Len())
+	for i := range values {
+		field := s.Annotation(i).Get(key)
+		err := field.Err()
+		if err == nil {
+			values[i], err = convert(field)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s of annotation %d of sample %d: %w", key, i, s.row, err)
+		}
+	}
+	return values, nil
+}
+
+// numberText is the same pattern as the Python reader's.
+var numberText = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
+
+func trimmedText(v Value) string {
+	text, _ := v.Text()
+	return strings.Trim(text, " \t\r\n")
+}
+
+func asFloat(v Value) (float64, bool) {
+	if number, ok := v.Float(); ok {
+		return number, true
+	}
+	if text := trimmedText(v); text != "" && numberText.MatchString(text) {
+		number, _ := strconv.ParseFloat(text, 64) // overflow gives an infinity
+		return number, true
+	}
+	return math.NaN(), false
+}
+
+func asBox(v Value) (box [4]float64, err error) {
+	usable := v.Kind() == List && v.Len() == len(box)
+	for i := 0; usable && i < len(box); i++ {
+		box[i], usable = asFloat(v.Index(i))
+		err = v.Index(i).Err()
+	}
+	if nan := math.NaN(); !usable {
+		box = [4]float64{nan, nan, nan, nan}
+	}
+	return box, err
+}
+
+func asInt(missing int64) func(Value) (int64, error) {
+	return func(v Value) (int64, error) {
+		switch v.Kind() {
+		case Missing, Null:
+			return missing, nil
+		case Int, Bool:
+			return v.column.Values.Int(v.at), nil
+		case String:
+			if integer, err := strconv.ParseInt(trimmedText(v), 10, 64); err == nil {
+				return integer, nil
+			}
+		}
+		if number, _ := asFloat(v); number == math.Trunc(number) && math.Abs(number) <= packfile.MaxExactInteger {
+			return int64(number), nil
+		}
+		return 0, fmt.Errorf("%s is not an int64", v)
+	}
+}
