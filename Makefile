@@ -1,0 +1,70 @@
+# Everything that these targets install or build goes under $(BUILD).
+PYTHON ?= python3
+FLATC ?= flatc
+BUILD := $(CURDIR)/.build
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(BUILD)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+VENV := $(BUILD)/venv/bin
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+# The race detector needs a C compiler.
+RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
+RUN_PYTHON := PATH="$(BUILD)/bin:$$PATH" PYTHONPATH="$(CURDIR)/python" "$(VENV)/python"
+
+.PHONY: demo test lint format test-go test-python test-install cross bench generate command clean
+
+demo: command .build/demo-tools
+	$(RUN_PYTHON) python/benchmarks/make_coco.py --scale 0.1 .build/demo.json
+	.build/bin/cocopack build .build/demo.json -o .build/demo.cpk
+	.build/bin/cocopack verify .build/demo.cpk
+	$(RUN_PYTHON) python/examples/workers.py .build/demo.cpk
+
+test: lint test-go test-python
+
+lint: .build/golangci-lint-$(GOLANGCI_VERSION) .build/dev-tools
+	"$(GOLANGCI)" fmt --diff
+	"$(GOLANGCI)" run
+	cd python && "$(VENV)/ruff" format --check && "$(VENV)/ruff" check && "$(VENV)/mypy"
+
+format: .build/golangci-lint-$(GOLANGCI_VERSION) .build/dev-tools
+	"$(GOLANGCI)" fmt
+	cd python && "$(VENV)/ruff" format && "$(VENV)/ruff" check --fix
+
+test-go:
+	go test $(RACE) ./...
+
+test-python: command .build/dev-tools
+	cd python && $(RUN_PYTHON) -m pytest
+
+test-install: .build/dev-tools
+	cd python && $(RUN_PYTHON) -m pytest -m install
+
+cross:
+	@set -e; for platform in $(PLATFORMS); do echo "go build for $$platform"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; done
+
+bench: command .build/dev-tools
+	$(RUN_PYTHON) python/benchmarks/run.py .build/bench
+
+# Needs flatc 25.12.19, as in conda-forge's flatbuffers package.
+generate:
+	"$(FLATC)" --go --gen-onefile --go-namespace schema -o schema schema/cocopack.fbs
+	"$(FLATC)" --python --gen-onefile -o .build/generated schema/cocopack.fbs
+	mv .build/generated/cocopack_generated.py python/cocopack/_schema.py
+	gofmt -w schema
+
+command:
+	CGO_ENABLED=0 go build -o .build/bin/cocopack ./cmd/cocopack
+
+clean:
+	rm -rf .build
+
+.build/venv/pyvenv.cfg:
+	$(PYTHON) -m venv .build/venv
+
+.build/%-tools: python/requirements-%.txt .build/venv/pyvenv.cfg
+	"$(VENV)/python" -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+.build/golangci-lint-$(GOLANGCI_VERSION):
+	GOBIN="$(CURDIR)/$@" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

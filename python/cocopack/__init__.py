@@ -1,0 +1,13 @@
+"""Detection annotations that any number of processes share through one mapped file.
+
+pack = cocopack.open("train.cpk")
+boxes, labels = pack[0].boxes, pack[0].category_ids
+"""
+
+from ._file import PackError
+from ._pack import Pack, open
+from ._sample import Sample
+from ._table import Table
+
+__version__ = "0.1.0"
+__all__ = ["Pack", "PackError", "Sample", "Table", "open"]

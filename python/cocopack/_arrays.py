@@ -1,0 +1,126 @@
+"""Columns as numpy arrays: in place where they are regular, or else built from values."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import TYPE_CHECKING, Any, Callable
+
+import numpy as np
+
+from ._file import Column, check
+from ._schema import ColumnKind as Kind
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_EXACT = 2**53  # a float64 holds every integer up to this
+# The same pattern as the Go reader's.
+_NUMBER_TEXT = r"[ \t\r\n]*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?[ \t\r\n]*"
+_DTYPES = {Kind.Bool: "?", Kind.Integer: "q", Kind.Float: "d", Kind.Number: "d"}
+
+
+def _scalars(column: Column | None) -> tuple[Column, list[int]] | None:
+    """Return the numbers beneath a column and its shape, if it is a full grid of them."""
+    if column is None:
+        return None
+    shape = [column.count]
+    while column.kind == Kind.List and column.rows is None and column.offsets is None:
+        shape.append(column.stored.Width())
+        (column,) = column.children
+    return (column, shape) if column.kind in _DTYPES and column.rows is None else None
+
+
+def regular(column: Column | None, dtype: str | None = None) -> NDArray[Any] | None:
+    """Return a full grid of numbers as one array, copying only if it is stored narrower.
+
+    Given a dtype, return it only if it is stored as that, and so never copy.
+    """
+    found = _scalars(column)
+    if found is None:
+        return None
+    numbers, shape = found
+    array = numbers.array.reshape(shape)
+    if dtype is not None:
+        return array if numbers.values.format == dtype else None
+    if numbers.kind == Kind.Bool:
+        check(array.itemsize == 1)
+        return array.view(np.bool_)
+    decimals = numbers.stored.Decimals()
+    widened = (
+        array / 10.0**decimals if decimals else array.astype(_DTYPES[numbers.kind], copy=False)
+    )
+    return read_only(widened)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """Make a copy behave as a view does, so that code that works on one pack works on all."""
+    array.flags.writeable = False
+    return array
+
+
+def _float(value: Any) -> float | None:
+    if type(value) in (int, float) or (type(value) is str and re.fullmatch(_NUMBER_TEXT, value)):
+        try:
+            return float(value)
+        except OverflowError:
+            return math.inf if value > 0 else -math.inf
+    return None
+
+
+def _int(value: Any) -> int | None:
+    if type(value) is str and re.fullmatch(r"[ \t\r\n]*[+-]?[0-9]{1,40}[ \t\r\n]*", value):
+        value = int(value)
+    if isinstance(value, int):
+        return int(value) if -(2**63) <= value < 2**63 else None
+    number = _float(value)
+    whole = number is not None and abs(number) <= _EXACT and number.is_integer()
+    return int(number) if number is not None and whole else None
+
+
+def _boxes(values: list[Any]) -> NDArray[Any]:
+    boxes = (list(map(_float, box)) if type(box) is list else [] for box in values)
+    usable = [box if len(box) == 4 and None not in box else [math.nan] * 4 for box in boxes]
+    return np.array(usable, np.float64).reshape(-1, 4)
+
+
+def _areas(values: list[Any]) -> NDArray[Any]:
+    return np.array([math.nan if a is None else a for a in map(_float, values)], np.float64)
+
+
+def _labels(missing: int) -> Callable[[list[Any]], NDArray[Any]]:
+    def convert(values: list[Any]) -> NDArray[Any]:
+        values = [missing if value is None else value for value in values]
+        integers = list(map(_int, values))
+        if None not in integers:
+            return np.array(integers, np.int64)
+        array = np.empty(len(values), object)  # np.array would unpack lists
+        for i, value in enumerate(values):
+            array[i] = value
+        return array
+
+    return convert
+
+
+# The fields that a sample has as arrays: the dtype and the trailing shape of a
+# view, and what builds the array from values, None for a missing one, otherwise.
+SAMPLE_FIELDS: dict[str, tuple[str, tuple[int, ...], Callable[[list[Any]], NDArray[Any]]]] = {
+    "bbox": ("d", (4,), _boxes),
+    "area": ("d", (), _areas),
+    "category_id": ("q", (), _labels(missing=-1)),
+    "iscrowd": ("q", (), _labels(missing=0)),
+}
+
+
+def with_gaps(values: list[Any]) -> NDArray[Any] | None:
+    """Return numbers as an array, with NaN for None, if that loses nothing."""
+    types = set(map(type, values))
+    if types == {bool}:
+        return np.array(values, np.bool_)
+    if types == {int} and all(_int(value) is not None for value in values):
+        return np.array(values, np.int64)
+    if types <= {int, float, type(None)} and all(
+        abs(v) <= _EXACT for v in values if type(v) is int
+    ):
+        return np.array([math.nan if value is None else value for value in values], np.float64)
+    return None

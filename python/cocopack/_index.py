@@ -1,0 +1,60 @@
+"""The index of a coco pack."""
+
+from __future__ import annotations
+
+import struct
+from bisect import bisect_left, bisect_right
+from typing import Any
+
+import numpy as np
+
+from ._file import File, check
+
+
+class Lookup:
+    """Rows by id, where ids match as the keys of a dict do."""
+
+    def __init__(self, file: File, stored: Any, row_count: int) -> None:
+        self._integers = file.view(stored.Integers())
+        self._keys = _Keys(file.view(stored.Keys()), file.positions(stored.KeyOffsets()))
+        self._rows = file.positions(stored.Rows(), len(self._integers) + len(self._keys))
+        self._row_count = row_count
+
+    def rows(self, key: int | bytes) -> list[int]:
+        """Return the rows for a stored form of an id, in source order."""
+        ids: Any = self._integers if isinstance(key, int) else self._keys
+        base = 0 if isinstance(key, int) else len(self._integers)
+        low = bisect_left(ids, key)
+        rows = self._rows[base + low : base + bisect_right(ids, key, low)].tolist()
+        check(all(row < self._row_count for row in rows))
+        return rows
+
+
+class _Keys:
+    """The ids that are no int64, as a sequence to bisect."""
+
+    def __init__(self, data: memoryview, offsets: memoryview) -> None:
+        self._data, self._offsets = data, offsets
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, i: int) -> bytes:
+        return self._data[self._offsets[i] : self._offsets[i + 1]].tobytes()
+
+
+def stored_id(value: Any) -> int | bytes:
+    """Return the form in which a Lookup has an id."""
+    if isinstance(value, np.generic) or getattr(value, "ndim", None) == 0:  # tensors too
+        value = value.item()
+    if isinstance(value, float):
+        if not value.is_integer():
+            return b"f" + struct.pack("<d", value)
+        value = int(value)
+    if isinstance(value, int):
+        return int(value) if -(2**63) <= value < 2**63 else b"i%d" % value
+    if isinstance(value, str):
+        return b"s" + value.encode("utf-8", "surrogatepass")
+    if value is None:
+        return b"n"
+    raise TypeError(f"an id is an int, a float or a str, not {type(value).__name__}")

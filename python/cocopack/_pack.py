@@ -1,0 +1,173 @@
+"""An open pack."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, Iterator, SupportsIndex
+
+import numpy as np
+
+from ._contents import Contents
+from ._file import PackError
+from ._table import Table, position
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from ._sample import Sample
+
+
+def open(path: str | os.PathLike[str]) -> Pack:
+    """Map a pack. It takes the same short time at any size."""
+    path = os.fsdecode(path)
+    # Not abspath, which misreads ".." after a symbolic link.
+    return Pack(Contents(path if os.path.isabs(path) else os.path.join(os.getcwd(), path)))
+
+
+class Pack:
+    """A sequence of samples, or of records if the source was not COCO.
+
+    It keeps no state for each record, so reading it does not grow a process. It pickles as
+    its path and content id, and is safe to share between threads.
+    """
+
+    __module__ = "cocopack"
+
+    def __init__(self, contents: Contents, rows: NDArray[Any] | None = None) -> None:
+        self._open_contents: Contents | None = contents
+        self._path, self._kind = contents.file.path, contents.file.kind
+        self._rows = rows
+        # For by_id. Made now, it is shared with forked workers.
+        self._sorted_rows = np.sort(rows) if rows is not None and contents.is_coco else None
+
+    @property
+    def _contents(self) -> Contents:
+        if self._open_contents is None:
+            raise ValueError(f"{self._path}: the pack is closed")
+        return self._open_contents
+
+    @property
+    def kind(self) -> str:
+        """Either "coco" or "records"."""
+        return self._kind
+
+    def _main_table(self) -> Table:
+        table = self._contents.main_table
+        if table is None:
+            raise TypeError(
+                "the pack is no sequence, since it has not exactly one table; "
+                f"use pack.table(name) or pack.load(). It has {self._contents.table_names()}"
+            )
+        return table
+
+    def __len__(self) -> int:
+        table = self._main_table()
+        return len(table if self._rows is None else self._rows)
+
+    def __bool__(self) -> bool:
+        return self._contents.main_table is None or len(self) > 0
+
+    def __getitem__(self, index: SupportsIndex | slice) -> Any:
+        """Return a Sample, or a record. A slice gives a selection."""
+        if isinstance(index, slice):
+            return self.select(index)
+        contents, rows = self._contents, self._rows
+        table = contents.main_table or self._main_table()
+        row = position(index, len(table if rows is None else rows))
+        if rows is not None:
+            row = rows.item(row)
+        return contents.sample(row) if contents.is_coco else table[row]
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._rows is None and not self._contents.is_coco:
+            return iter(self._main_table())
+        return map(self.__getitem__, range(len(self)))
+
+    def by_id(self, image_id: Any) -> Sample:
+        """Return the last sample whose image has an id, or raise KeyError.
+
+        Ids match as the keys of a dict do: 7.0 is 7, and "7" is not.
+        """
+        contents, chosen = self._contents, self._sorted_rows
+        if not contents.is_coco:
+            raise TypeError(f"only a coco pack has image ids, and this is a {self.kind} pack")
+        for row in reversed(contents.image_rows(image_id)):
+            if chosen is None or row in chosen[chosen.searchsorted(row) :][:1]:
+                return contents.sample(row)
+        raise KeyError(image_id)
+
+    def select(self, rows: Any) -> Pack:
+        """Return the pack with only some of its items, in the order given.
+
+        rows is a sequence of positions, a boolean mask or a slice. Only len, indexing,
+        iteration and by_id change.
+        """
+        current = np.arange(len(self)) if self._rows is None else self._rows
+        if not isinstance(rows, slice):
+            rows = np.asarray(rows if hasattr(rows, "__getitem__") else list(rows))
+            if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "biu"):
+                raise TypeError("select takes a flat sequence of integers or of booleans")
+            if rows.size == 0:
+                rows = slice(0)
+        return Pack(self._contents, current[rows])
+
+    @property
+    def categories(self) -> list[Any]:
+        """The records of the categories, of which there may be none."""
+        tables = self._contents.tables
+        return list(tables["categories"]) if "categories" in tables else []
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        """The top-level values that are not lists."""
+        document = self._contents.document()
+        members = document.items() if type(document) is dict else ()
+        return {key: value for key, value in members if type(value) is not list}
+
+    def table(self, name: str) -> Table:
+        """Return a top-level list by its key, or "records" if the source is a list."""
+        return self._contents.table(name)
+
+    def load(self) -> Any:
+        """Return the whole source, as json.load does, and in as much memory."""
+        return self._contents.load()
+
+    def close(self) -> None:
+        """Let go of the file. It is unmapped once no array, sample or selection needs it."""
+        self._open_contents = None
+
+    def __enter__(self) -> Pack:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<cocopack.Pack {self._kind} {self._path!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reopen, (self._path, self._contents.file.content_id, self._rows)
+
+    def __copy__(self) -> Pack:
+        copy = object.__new__(type(self))
+        copy.__dict__.update(self.__dict__)
+        return copy
+
+    def __deepcopy__(self, memo: object) -> Pack:
+        return self.__copy__()  # nothing in it ever changes
+
+
+def reopen(path: str, content_id: bytes, rows: NDArray[Any] | None) -> Pack:
+    """Unpickle a pack. Pickles name this function, so it must stay here."""
+    contents = Contents(path)
+    if contents.file.content_id != content_id:
+        raise PackError(
+            f"{path}: the pack was rebuilt with other content after it was opened, so this "
+            "process would read other data than the one that started it; start the job again"
+        )
+    return Pack(contents, rows)
+
+
+def reopen_table(path: str, content_id: bytes, name: str) -> Table:
+    """Unpickle a table."""
+    return reopen(path, content_id, None).table(name)
