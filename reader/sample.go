@@ -147,7 +147,9 @@ func asInt(missing int64) func(Value) (int64, error) {
 		switch v.Kind() {
 		case Missing, Null:
 			return missing, nil
-		case Int, Bool:
+		case Int:
+			return only(v.Int()), nil
+		case Bool:
 			return v.column.Values.Int(v.at), nil
 		case String:
 			if integer, err := strconv.ParseInt(trimmedText(v), 10, 64); err == nil {

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"math/bits"
 	"runtime"
+	"unicode/utf8"
 
 	"github.com/cocopack/cocopack/schema"
 )
@@ -153,7 +154,7 @@ func (p *parser) buffer(at int32) *Buffer {
 
 func (p *parser) name(stored []byte) string {
 	p.nameBytes -= len(stored)
-	require(p.nameBytes >= 0, "its names overlap")
+	require(p.nameBytes >= 0 && utf8.Valid(stored), "its names overlap or are not UTF-8")
 	return string(stored)
 }
 
