@@ -1,0 +1,78 @@
+"""Each way to install, in a new environment outside the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+
+import pytest
+from support import ROOT, TESTDATA
+
+pytestmark = pytest.mark.install
+
+READ = "import cocopack, sys; print(cocopack.open(sys.argv[1])[1].boxes.tolist())"
+
+
+class Environment:
+    def __init__(self, folder):
+        venv.create(folder / "venv", with_pip=True)
+        self.folder, self.bin = folder, folder / "venv" / "bin"
+        self.variables = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+        self.variables["PIP_NO_CACHE_DIR"] = "1"  # or pip may reuse a wheel that it built
+
+    def run(self, *command, go=True, check=True, **variables):
+        hidden = ["cocopack"] if go else ["cocopack", "go"]
+        path = [
+            folder
+            for folder in os.environ["PATH"].split(os.pathsep)
+            if not any(shutil.which(name, path=folder) for name in hidden)
+        ]
+        env = {**self.variables, **variables, "PATH": os.pathsep.join([str(self.bin), *path])}
+        done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True)
+        assert done.returncode == 0 or not check, done.stdout + done.stderr
+        return done
+
+    def check_reading(self, pack):
+        assert self.run("python", "-c", READ, pack, go=False).stdout == "[[0.0, 0.0, 2.0, 3.0]]\n"
+
+    def check_main_job(self):
+        self.run("cocopack", "build", TESTDATA / "shapes.json", "-o", "ann.cpk", go=False)
+        self.run("cocopack", "verify", "ann.cpk", go=False)
+        self.check_reading("ann.cpk")
+
+
+@pytest.fixture
+def environment(tmp_path):
+    return Environment(tmp_path)
+
+
+def test_from_the_checkout(environment):
+    environment.run("pip", "install", ROOT / "python")
+    environment.check_main_job()
+
+
+def test_from_a_wheel_built_from_the_sdist(environment, tmp_path):
+    environment.run(sys.executable, "-m", "build", "--sdist", "--outdir", ".", ROOT / "python")
+    environment.run("pip", "wheel", "--no-deps", *tmp_path.glob("pycocopack-*.tar.gz"))
+    (wheel,) = tmp_path.glob("pycocopack-*-py3-none-*.whl")
+    assert not wheel.name.endswith("-any.whl")
+    environment.run("pip", "install", wheel, go=False)
+    environment.check_main_job()
+
+
+def test_from_git(environment):
+    environment.run("git", "clone", ROOT, "clone")
+    environment.run("pip", "install", f"git+file://{environment.folder}/clone#subdirectory=python")
+    environment.check_main_job()
+
+
+def test_without_go(environment):
+    refused = environment.run("pip", "install", ROOT / "python", go=False, check=False)
+    assert refused.returncode != 0
+    for way_out in ("a built wheel", "Install Go", "COCOPACK_READER_ONLY=1"):
+        assert way_out in refused.stdout + refused.stderr
+
+    environment.run("pip", "install", ROOT / "python", go=False, COCOPACK_READER_ONLY="1")
+    assert not (environment.bin / "cocopack").exists()
+    environment.check_reading(TESTDATA / "shapes.v1.cpk")

@@ -1,0 +1,122 @@
+"""The command as a process: terminals, signals and disks that fail."""
+
+import contextlib
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from support import TESTDATA, build, run
+
+import cocopack
+
+OLD = TESTDATA / "shapes.json"
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    path = tmp_path_factory.mktemp("source") / "large.json"
+    script = TESTDATA.parent / "python/benchmarks/make_coco.py"
+    subprocess.run([sys.executable, script, path, "--scale", "0.01"], check=True)
+    return path
+
+
+@pytest.fixture
+def output(tmp_path):
+    """An old pack with a reader. Both must come through the test whole, and alone."""
+    path = build(OLD, tmp_path / "out.cpk")
+    data, reader = path.read_bytes(), cocopack.open(path)
+    yield path
+    assert reader[0].boxes.tolist()[0] == [10.5, 20.25, 30, 40]
+    assert (path.read_bytes(), os.listdir(tmp_path)) == (data, ["out.cpk"])
+
+
+def start(source, output):
+    """Start a build that takes a while, and wait until it has a temporary file."""
+    before, env = set(os.listdir(output.parent)), {**os.environ, "_COCOPACK_PIECE_BYTES": "8"}
+    process = subprocess.Popen(
+        ["cocopack", "build", source, "-o", output],
+        stdin=subprocess.PIPE,
+        env=env,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # background jobs ignore it
+    )
+    while process.poll() is None and set(os.listdir(output.parent)) <= before:
+        time.sleep(0.001)
+    return process
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("waiting_on_a_pipe", [False, True])
+def test_signals_leave_no_files(number, waiting_on_a_pipe, source, output):
+    with start("-" if waiting_on_a_pipe else source, output) as process:
+        process.send_signal(number)
+        assert process.wait(timeout=60) == 128 + number
+
+
+def test_the_files_of_killed_builds_do_not_pile_up(output):
+    for _ in range(3):
+        with start("-", output) as process:
+            time.sleep(0.05)  # for its scratch files to be unlinked
+            process.kill()
+        assert 2 <= len(os.listdir(output.parent)) <= 3
+    build(OLD, output)
+
+
+def test_a_kill_at_any_moment_leaves_the_old_pack_or_the_new(source, tmp_path):
+    old = build(OLD, tmp_path / "out.cpk").read_bytes()
+    started = time.perf_counter()
+    new = build(source, tmp_path / "new.cpk").read_bytes()
+    duration = time.perf_counter() - started
+    for step in range(30):
+        with subprocess.Popen(["cocopack", "build", "-q", source, "-o", tmp_path / "out.cpk"]) as p:
+            time.sleep(duration * step / 25)
+            p.kill()
+        assert (tmp_path / "out.cpk").read_bytes() in (old, new)
+
+
+def test_a_full_disk(source, output):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+
+    # The small source's tape fits, and its pack does not.
+    for path, what in ((source, f"scratch data in {output.parent}"), (OLD, output)):
+        done = run("build", path, "-o", output, preexec_fn=limit, text=True)
+        assert (done.returncode, done.stderr) == (
+            1,
+            f"cocopack: cannot write {what}: file too large\n",
+        )
+
+
+def test_an_unwritable_directory(output):
+    def drop_privileges():
+        os.chdir(output.parent)
+        if os.geteuid() == 0:  # root may write anywhere
+            os.setuid(65534)
+
+    with contextlib.ExitStack() as stack:
+        output.parent.chmod(0o555)
+        stack.callback(output.parent.chmod, 0o755)
+        done = run("build", "-", "-o", output.name, input=b"[]", preexec_fn=drop_privileges)
+    assert (done.returncode, done.stderr) == (
+        1,
+        b"cocopack: cannot write out.cpk: permission denied\n",
+    )
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_a_terminal_gets_a_bar(quiet, source, tmp_path):
+    ours, theirs = os.openpty()
+    command = ["cocopack", "build", source, "-o", tmp_path / "a.cpk", *["--quiet"] * quiet]
+    with subprocess.Popen(command, stderr=theirs) as process, open(ours, "rb", 0) as terminal:
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError):  # how Linux reports the end
+            while text := terminal.read(4096):
+                shown += text
+    assert process.returncode == 0
+    assert (b"\rbuilding" in shown, b"coco pack" in shown) == (not quiet, not quiet)
