@@ -1,6 +1,7 @@
 # Everything that these targets install or build goes under $(BUILD).
 PYTHON ?= python3
 FLATC ?= flatc
+FUZZTIME ?= 10m
 BUILD := $(CURDIR)/.build
 
 GOLANGCI_VERSION := v2.15.0
@@ -11,7 +12,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
 RUN_PYTHON := PATH="$(BUILD)/bin:$$PATH" PYTHONPATH="$(CURDIR)/python" "$(VENV)/python"
 
-.PHONY: demo test lint format test-go test-python test-install cross bench generate command clean
+.PHONY: demo test lint format test-go test-python test-install fuzz cross bench generate command clean
 
 demo: command .build/demo-tools
 	$(RUN_PYTHON) python/benchmarks/make_coco.py --scale 0.1 .build/demo.json
@@ -38,6 +39,10 @@ test-python: command .build/dev-tools
 
 test-install: .build/dev-tools
 	cd python && $(RUN_PYTHON) -m pytest -m install
+
+fuzz:
+	go test ./compile/internal/jsonsource -run '^$$' -fuzz FuzzTokenizer -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
+	go test ./verify -run '^$$' -fuzz FuzzPack -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
 
 cross:
 	@set -e; for platform in $(PLATFORMS); do echo "go build for $$platform"; \

@@ -70,7 +70,6 @@ type build struct {
 	source    string
 	store     *rows.Store
 	directory packfile.Directory
-	notes     []string
 	done      float64
 }
 

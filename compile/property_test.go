@@ -103,8 +103,8 @@ func TestAnyJSONComesBackWhateverThePiecesAndThreads(outer *testing.T) {
 		if !bytes.Equal(data, build(rapid.IntRange(1, 100).Draw(t, "piece"), 5)) {
 			t.Fatalf("the bytes depend on the pieces of %s", text)
 		}
-		if faults, err := damage.Find(t.Context(), data); err != nil || len(faults) > 0 {
-			t.Fatalf("%s: %v %v", text, faults, err)
+		if err := damage.Check(t.Context(), data); err != nil {
+			t.Fatalf("%s: %v", text, err)
 		}
 		pack, err := reader.OpenBytes(data)
 		check(err)

@@ -58,6 +58,5 @@ func (b *build) chooseKind() error {
 	case b.Format == formatCoco:
 		return errors.New(`it is not COCO, which is an object whose "images" is a list`)
 	}
-	b.notes = b.explainKind()
 	return nil
 }

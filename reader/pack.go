@@ -12,7 +12,6 @@ package reader
 import (
 	"errors"
 	"fmt"
-	"math/big"
 
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/plain"
@@ -119,17 +118,13 @@ func (p *Pack) Sample(i int) (Sample, error) {
 	return Sample{p, i, start, stop}, nil
 }
 
-// SampleByID returns the last image that has an id, which may be an int, int64,
-// uint64, *big.Int, float64 or string. As in Python, 7.0 is 7 and "7" is not.
+// SampleByID returns the last image that has an id, which may be an integer,
+// *big.Int, float, string, bool or nil. As in Python, 7.0 is 7 and "7" is not.
 func (p *Pack) SampleByID(id any) (Sample, error) {
 	if p.closed {
 		return Sample{}, ErrClosed
 	}
-	key, err := keyOf(id)
-	if err != nil {
-		return Sample{}, err
-	}
-	if p.dir.Index != nil {
+	if key, ok := packfile.IDOf(id); ok && p.dir.Index != nil {
 		images := &p.dir.Index.Images
 		if start, stop := images.Find(key); start < stop {
 			if row := images.Rows.Position(stop - 1); 0 <= row && row < p.Len() {
@@ -142,25 +137,4 @@ func (p *Pack) SampleByID(id any) (Sample, error) {
 		id = plain.Quote(text)
 	}
 	return Sample{}, fmt.Errorf("image id %v: %w", id, ErrNotFound)
-}
-
-func keyOf(id any) (packfile.ID, error) {
-	switch id := id.(type) {
-	case int:
-		return packfile.ID{Integer: int64(id)}, nil
-	case int64:
-		return packfile.ID{Integer: id}, nil
-	case uint64:
-		return packfile.BigID(new(big.Int).SetUint64(id)), nil
-	case *big.Int:
-		return packfile.BigID(id), nil
-	case string:
-		return packfile.TextID(packfile.KeyString, id), nil
-	case float64:
-		if key, ok := packfile.FloatID(id); ok {
-			return key, nil
-		}
-		return packfile.ID{}, fmt.Errorf("image id NaN: %w", ErrNotFound)
-	}
-	return packfile.ID{}, fmt.Errorf("an id cannot be of type %T", id)
 }

@@ -3,11 +3,11 @@ package reader
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/plain"
 	"github.com/cocopack/cocopack/schema"
 )
 
@@ -111,23 +111,11 @@ func sampleField[T any](s Sample, key string, view func(*views) []T, convert fun
 	return values, nil
 }
 
-// numberText is the same pattern as the Python reader's.
-var numberText = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
-
-func trimmedText(v Value) string {
-	text, _ := v.Text()
-	return strings.Trim(text, " \t\r\n")
-}
-
 func asFloat(v Value) (float64, bool) {
 	if number, ok := v.Float(); ok {
 		return number, true
 	}
-	if text := trimmedText(v); text != "" && numberText.MatchString(text) {
-		number, _ := strconv.ParseFloat(text, 64) // overflow gives an infinity
-		return number, true
-	}
-	return math.NaN(), false
+	return plain.ParseNumber(only(v.Text()))
 }
 
 func asBox(v Value) (box [4]float64, err error) {
@@ -152,7 +140,7 @@ func asInt(missing int64) func(Value) (int64, error) {
 		case Bool:
 			return v.column.Values.Int(v.at), nil
 		case String:
-			if integer, err := strconv.ParseInt(trimmedText(v), 10, 64); err == nil {
+			if integer, err := strconv.ParseInt(strings.Trim(only(v.Text()), " \t\r\n"), 10, 64); err == nil {
 				return integer, nil
 			}
 		}

@@ -150,6 +150,27 @@ func (v Value) Len() int {
 	return v.stop - v.start
 }
 
+// AppendFloats appends the items of a List as Float gives them, in bulk where
+// it can. If there is anything but numbers, it returns dst as it was and false.
+func (v Value) AppendFloats(dst []float64) (result []float64, ok bool) {
+	if v.Kind() != List {
+		return dst, false
+	}
+	items := v.column.Children[0]
+	if kind := kinds[items.Kind]; (kind == Int || kind == Float) && v.column != v.pack.sourceOrdered {
+		return items.Values.AppendFloats(dst, v.start, v.stop, packfile.PowersOfTen[items.Decimals]), true
+	}
+	result = dst
+	for i := range v.Len() {
+		number, ok := v.Index(i).Float()
+		if !ok {
+			return dst, false
+		}
+		result = append(result, number)
+	}
+	return result, true
+}
+
 // nothing returns what a step that leads nowhere gives.
 func (v Value) nothing() Value {
 	if v.Kind() == Invalid {

@@ -11,13 +11,14 @@ import (
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/packtest"
 	"github.com/cocopack/cocopack/reader"
+	"github.com/cocopack/cocopack/verify"
 )
 
 const everyKind = "../testdata/every-kind.v1.cpk"
 
 func isSound(t testing.TB, data []byte) bool {
-	faults, err := damage.Find(t.Context(), data)
-	return err == nil && len(faults) == 0
+	report, err := verify.Bytes(t.Context(), "test.cpk", data, verify.Options{Ignore: []string{"damaged"}})
+	return err == nil && !slices.ContainsFunc(report.Findings, func(f verify.Finding) bool { return f.Code == "damaged" })
 }
 
 func TestEveryFlippedByteAndEveryTruncationIsCaught(t *testing.T) {
@@ -61,7 +62,7 @@ func TestFaultsBehindRightChecksums(t *testing.T) {
 		data := slices.Clone(good)
 		d, _ := packfile.Parse(data)
 		edit(d)
-		if faults, err := damage.Find(t.Context(), packtest.Reseal(data)); err != nil || !slices.Equal(faults, []string{want}) {
+		if faults, err := damage.Find(t.Context(), packtest.Reseal(data), 2); err != nil || !slices.Equal(faults, []string{want}) {
 			t.Errorf("got %q, %v; want %s", faults, err, want)
 		}
 	}

@@ -1,66 +1,108 @@
-// Package verify checks packs. What it finds is data, for programs and people.
+// Package verify checks a pack for damage, and its annotations for the faults
+// that lower a model's accuracy without stopping its training. What it finds is
+// data, for programs and people. docs/verify.md lists the checks.
 package verify
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/cocopack/cocopack/internal/damage"
+	"github.com/cocopack/cocopack/internal/nearcoco"
 	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/reader"
 )
 
-// Severity is "error" or "warning".
-type Severity string
+// ErrOptions marks an error in the options, not in a file.
+var ErrOptions = errors.New("wrong usage")
 
-// The severities of a finding.
-const (
-	Error   Severity = "error"
-	Warning Severity = "warning"
-)
-
-// Finding is one kind of fault, however often it occurs.
-type Finding struct {
-	Code     string    `json:"code"`
-	Severity Severity  `json:"severity"`
-	Count    int       `json:"count"`
-	Message  string    `json:"message"`
-	Examples []Example `json:"examples"` // the first few
+// Options choose the checks beyond those that always run.
+type Options struct {
+	// Sources are the files that the pack must have been built from, as they
+	// are now. "-" is standard input.
+	Sources []string
+	// Against is a pack whose categories must be the same.
+	Against string
+	// Images is the directory that the images' file names are relative to.
+	Images string
+	// Strict makes warnings fail the pack too.
+	Strict bool
+	// Ignore lists the codes of findings to leave out. It has no effect on "damaged".
+	Ignore []string
+	// Threads limits the cores used. 0 means all.
+	Threads int
 }
 
-// Example is one occurrence of a fault.
-type Example struct {
-	Detail string `json:"detail"`
+// Validate returns an ErrOptions if the options cannot be used. File calls it too.
+func (o Options) Validate() error {
+	for _, name := range o.Ignore {
+		if !slices.Contains(codeNames(), name) {
+			return fmt.Errorf("%w: no finding has the code %s; the codes are %s",
+				ErrOptions, plain.Quote(name), strings.Join(codeNames(), ", "))
+		}
+	}
+	if o.Threads < 0 {
+		return fmt.Errorf("%w: the number of threads is negative", ErrOptions)
+	}
+	return nil
 }
 
-// Report is the result of checking a pack.
-type Report struct {
-	OK       bool      `json:"ok"`
-	Findings []Finding `json:"findings"`
-}
-
-const maxExamples = 5
-
-// File checks every byte of the pack at path. Damage is a finding; an error
-// means that the file could not be judged, as when it is no pack at all.
-func File(ctx context.Context, path string) (*Report, error) {
+// File checks the pack at path. An error means that it could not be judged, as
+// when it is no pack at all. Damage is a finding, and then the only one.
+func File(ctx context.Context, path string, options Options) (*Report, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
 	mapping, err := packfile.Map(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	defer mapping.Close()
-	faults, err := damage.Find(ctx, mapping.Data)
+	return check(ctx, path, mapping.Data, options)
+}
+
+// checker holds one pack that is known to be sound.
+type checker struct {
+	Options
+	dir   *packfile.Directory
+	pack  *reader.Pack
+	found tally
+}
+
+func check(ctx context.Context, path string, data []byte, options Options) (*Report, error) {
+	c := &checker{Options: options}
+	if c.Threads == 0 || c.Threads > runtime.GOMAXPROCS(0) {
+		c.Threads = runtime.GOMAXPROCS(0)
+	}
+	faults, err := damage.Find(ctx, data, c.Threads)
+	for _, fault := range faults {
+		c.found.addGeneral(damaged, "%s", fault)
+	}
+	if len(faults) > 0 {
+		return c.found.report(Options{}), nil
+	}
+	if err == nil {
+		c.dir, err = packfile.Parse(data)
+	}
+	if err == nil {
+		c.pack, err = reader.OpenBytes(data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if len(faults) == 0 {
-		return &Report{OK: true, Findings: []Finding{}}, nil
+
+	for _, note := range nearcoco.Explain(c.dir) {
+		c.found.addGeneral(notCoco, "%s", note)
 	}
-	finding := Finding{
-		Code: "damaged", Severity: Error, Count: len(faults),
-		Message: "The pack is not as it was written, so training would read wrong values. Build or copy it again.",
+	for _, step := range []func(context.Context) error{c.checkSources, c.checkAgainst, c.checkCoco} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
 	}
-	for _, fault := range faults[:min(len(faults), maxExamples)] {
-		finding.Examples = append(finding.Examples, Example{Detail: fault})
-	}
-	return &Report{Findings: []Finding{finding}}, nil
+	return c.found.report(options), nil
 }

@@ -62,11 +62,8 @@ func export(c *cli.Context) error {
 
 // openSound refuses a damaged pack, whose export would look like good data.
 func openSound(ctx context.Context, data []byte) (*reader.Pack, error) {
-	faults, err := damage.Find(ctx, data)
-	if err != nil {
+	if err := damage.Check(ctx, data); err != nil {
 		return nil, err
-	} else if len(faults) > 0 {
-		return nil, packfile.Damage(faults[0])
 	}
 	return reader.OpenBytes(data)
 }

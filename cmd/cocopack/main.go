@@ -13,6 +13,7 @@ import (
 
 	"github.com/cocopack/cocopack/compile"
 	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/verify"
 )
 
 const (
@@ -47,7 +48,7 @@ func run(args []string) int {
 	if stop, ok := errors.AsType[interrupted](err); ok {
 		return exitSignal + int(stop.signal)
 	}
-	if _, fromHelp := errors.AsType[cli.ExitCoder](err); fromHelp || errors.Is(err, compile.ErrOptions) {
+	if isUsageError(err) {
 		say("See `cocopack --help`.")
 		return exitUsage
 	}
@@ -97,6 +98,11 @@ func untilSignal() context.Context {
 
 func usageError(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", compile.ErrOptions, fmt.Sprintf(format, args...))
+}
+
+func isUsageError(err error) bool {
+	_, fromHelp := errors.AsType[cli.ExitCoder](err)
+	return fromHelp || errors.Is(err, compile.ErrOptions) || errors.Is(err, verify.ErrOptions)
 }
 
 // say prints a line for people on standard error.

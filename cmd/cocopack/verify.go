@@ -3,25 +3,37 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cocopack/cocopack/compile"
+	"github.com/cocopack/cocopack/internal/atomicfile"
+	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/plain"
 	"github.com/cocopack/cocopack/verify"
 )
 
 func verifyCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "verify",
-		Usage:       "check a pack for damage",
-		ArgsUsage:   "PACK",
-		Description: "Exits with 1 if anything is wrong.\n\nExample: cocopack verify train.cpk",
-		Flags: []cli.Flag{
+		Name:      "verify",
+		Usage:     "check a pack or a source for damage and for bad annotations",
+		ArgsUsage: "PACK|SOURCE",
+		Description: "Exits with 1 on an error, and with --strict on a warning too.\n\n" +
+			"Example: cocopack verify val.cpk --source val.json --against train.cpk --images val2017",
+		Flags: append([]cli.Flag{
+			&cli.StringSliceFlag{Name: "source", Usage: "the pack must have been built from `SOURCE` as it is now", KeepSpace: true},
+			&cli.StringFlag{Name: "against", Usage: "the categories must be those of `PACK`, which may be a source"},
+			&cli.StringFlag{Name: "images", Usage: "the images must be in `DIR`, with the sizes of their records"},
+			&cli.BoolFlag{Name: "strict", Usage: "fail on warnings too", DisableDefaultText: true},
+			&cli.StringSliceFlag{Name: "ignore", Usage: "leave out the findings with `CODE`"},
 			&cli.BoolFlag{Name: "json", Usage: "print the findings as JSON", DisableDefaultText: true},
-		},
+		}, sourceFlags()...),
 		Action: runVerify,
 	}
 }
@@ -31,13 +43,17 @@ func runVerify(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	report, err := verify.File(c.Context, path)
-	if err != nil {
+	report, err := check(c, path)
+	switch {
+	case err != nil && (!c.Bool("json") || isUsageError(err) || c.Context.Err() != nil):
 		return err
-	}
-	if c.Bool("json") {
+	case err != nil:
+		say("cocopack: %v", err)
+		report = verify.Unreadable(err)
+		fallthrough
+	case c.Bool("json"):
 		err = json.NewEncoder(os.Stdout).Encode(report)
-	} else {
+	default:
 		_, err = fmt.Print(plain.Printable(describe(path, report)))
 	}
 	if !report.OK {
@@ -46,16 +62,91 @@ func runVerify(c *cli.Context) error {
 	return err
 }
 
-func describe(path string, report *verify.Report) string {
-	var text strings.Builder
-	for _, finding := range report.Findings {
-		fmt.Fprintf(&text, "%s %s (%s): %s\n", finding.Severity, finding.Code, plain.Count(finding.Count), finding.Message)
-		for _, example := range finding.Examples {
-			fmt.Fprintf(&text, "    %s\n", example.Detail)
+func check(c *cli.Context, path string) (*verify.Report, error) {
+	options := verify.Options{
+		Sources: c.StringSlice("source"), Against: c.String("against"), Images: c.String("images"),
+		Strict: c.Bool("strict"), Threads: c.Int("threads"),
+	}
+	for _, codes := range c.StringSlice("ignore") {
+		options.Ignore = append(options.Ignore, strings.Split(codes, ",")...)
+	}
+	// An unset variable in a script must not turn a check off.
+	for _, flag := range []string{"against", "images"} {
+		if c.IsSet(flag) && c.String(flag) == "" {
+			return nil, usageError("--%s is empty", flag)
 		}
 	}
-	if report.OK {
-		return text.String() + path + ": ok\n"
+	if err := options.Validate(); err != nil {
+		return nil, err
 	}
-	return text.String() + path + ": failed\n"
+	for _, file := range []*string{&path, &options.Against} {
+		if *file == "" && file != &path || isPack(*file) {
+			continue
+		}
+		pack, err := compileTemporarily(c, *file)
+		if err != nil {
+			return nil, err
+		}
+		defer os.Remove(pack)
+		*file = pack
+	}
+	return verify.File(c.Context, path, options)
+}
+
+func isPack(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || path == "-" {
+		return false // peeking would take the bytes from a pipe
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, packfile.Alignment))
+	return packfile.IsPack(head)
+}
+
+// compileTemporarily returns the path of a pack for the caller to remove.
+func compileTemporarily(c *cli.Context, source string) (string, error) {
+	pack, err := atomicfile.Reserve(os.TempDir())
+	if err != nil {
+		return "", err
+	}
+	bar, options := newProgress(false), sourceOptions(c)
+	options.Progress = bar.set
+	_, err = compile.Build(c.Context, []string{source}, pack, options)
+	if bar.clear(); err == nil {
+		return pack, nil
+	}
+	_ = os.Remove(pack)
+	if strings.EqualFold(filepath.Ext(source), ".cpk") && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, os.ErrPermission) {
+		return "", fmt.Errorf("%s is %w, or its start is damaged. Taken for a source, %w", source, packfile.ErrNotPack, err)
+	}
+	return "", err
+}
+
+func describe(path string, report *verify.Report) string {
+	var text strings.Builder
+	counts := map[verify.Severity]int{}
+	for _, finding := range report.Findings {
+		counts[finding.Severity] += finding.Count
+		fmt.Fprintf(&text, "%s %s (%s): %s\n", finding.Severity, finding.Code, plain.Count(finding.Count), finding.Message)
+		for _, example := range finding.Examples {
+			place := example.Path
+			if example.ID != nil {
+				place += ", id " + string(example.ID)
+			}
+			fmt.Fprintf(&text, "    %s\n", strings.TrimPrefix(place+": "+example.Detail, ": "))
+		}
+		if more := finding.Count - len(finding.Examples); more > 0 {
+			fmt.Fprintf(&text, "    and %s more\n", plain.Count(more))
+		}
+	}
+	verdict := "failed"
+	if report.OK {
+		verdict = "ok"
+	}
+	fmt.Fprintf(&text, "%s: %s, with %s and %s\n", path, verdict,
+		plain.Counted(counts[verify.Error], "error"), plain.Counted(counts[verify.Warning], "warning"))
+	return text.String()
 }

@@ -34,14 +34,18 @@ func Create(path string) (*File, error) {
 		return nil, plain.Cause(err)
 	}
 	sweep(filepath.Dir(path))
-	file, err := createTemporary(filepath.Dir(path))
+	mode := os.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	file, err := createTemporary(filepath.Dir(path), mode)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no directory %s", filepath.Dir(path))
 	} else if err != nil {
 		return nil, err
 	}
 	if old != nil {
-		_ = file.Chmod(old.Mode().Perm()) // some file systems have no modes
+		_ = file.Chmod(mode) // past the umask; some file systems have no modes
 	}
 	return &File{file, path}, nil
 }

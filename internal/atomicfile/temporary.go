@@ -20,6 +20,8 @@ import (
 const (
 	prefix = ".cocopack-"
 	suffix = ".tmp"
+	// private is the mode of files that may lie in a directory for all users.
+	private = 0o600
 	// abandonedAfter is the age at which another host's file counts as left behind.
 	abandonedAfter = 24 * time.Hour
 )
@@ -32,10 +34,20 @@ func hostTag() string {
 	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(host+namespace)))
 }
 
-func createTemporary(dir string) (*os.File, error) {
+func createTemporary(dir string, mode os.FileMode) (*os.File, error) {
 	name := fmt.Sprintf("%s%s-%d-%s%s", prefix, hostTag(), os.Getpid(), rand.Text()[:10], suffix)
-	file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	return file, plain.Cause(err)
+}
+
+// Reserve creates an empty file in dir for the caller to replace and then
+// remove. If the caller is killed first, a later Create in dir removes it.
+func Reserve(dir string) (string, error) {
+	file, err := createTemporary(dir, private)
+	if err != nil {
+		return "", &ScratchError{dir, err}
+	}
+	return file.Name(), file.Close()
 }
 
 // Scratch is a file that leaves nothing behind.
@@ -43,7 +55,7 @@ type Scratch struct{ *os.File }
 
 // NewScratch creates an empty scratch file in dir.
 func NewScratch(dir string) (*Scratch, error) {
-	file, err := createTemporary(dir)
+	file, err := createTemporary(dir, private)
 	if err != nil {
 		return nil, &ScratchError{dir, err}
 	}

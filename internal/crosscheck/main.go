@@ -45,7 +45,8 @@ func describe(pack *reader.Pack, sample reader.Sample) map[string]any {
 		areas = append(areas, area)
 	}
 	var byID any
-	if found, err := pack.SampleByID(must(sample.Image().Get("id").Decode())); err == nil {
+	id := sample.Image().Get("id")
+	if found, err := pack.SampleByID(must(id.Decode())); err == nil && id.Kind() != reader.Missing {
 		byID = must(found.Image().Decode())
 	}
 	return map[string]any{

@@ -24,7 +24,7 @@ type check func() string
 
 // Find describes each damaged part of a file. An error means that the file is
 // no pack that can be judged.
-func Find(ctx context.Context, file []byte) ([]string, error) {
+func Find(ctx context.Context, file []byte, threads int) ([]string, error) {
 	d, err := packfile.Parse(file)
 	if damaged, ok := errors.AsType[packfile.Damage](err); ok {
 		return []string{string(damaged)}, nil
@@ -34,15 +34,24 @@ func Find(ctx context.Context, file []byte) ([]string, error) {
 	paths := columnPaths(d)
 	// Each stage would only repeat the faults of the one before.
 	for _, checks := range [][]check{byteChecks(d, file, paths), columnChecks(d, paths), indexChecks(d)} {
-		if faults, err := run(ctx, checks); len(faults) > 0 || err != nil {
+		if faults, err := run(ctx, checks, threads); len(faults) > 0 || err != nil {
 			return faults, err
 		}
 	}
 	return nil, nil
 }
 
-func run(ctx context.Context, checks []check) (faults []string, err error) {
-	err = parallel.Ordered(ctx, runtime.GOMAXPROCS(0), len(checks), func(i int, fault *string) {
+// Check returns the first damage as an error.
+func Check(ctx context.Context, file []byte) error {
+	faults, err := Find(ctx, file, runtime.GOMAXPROCS(0))
+	if len(faults) > 0 {
+		return packfile.Damage(faults[0])
+	}
+	return err
+}
+
+func run(ctx context.Context, checks []check, threads int) (faults []string, err error) {
+	err = parallel.Ordered(ctx, threads, len(checks), func(i int, fault *string) {
 		// Reading a mapped file that was cut short meanwhile is a memory fault.
 		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 		defer func() {

@@ -97,6 +97,29 @@ func (b *Buffer) Float(i int) float64 {
 	return float64(b.Int(i))
 }
 
+// AppendFloats appends the elements from start up to stop, each over divisor.
+func (b *Buffer) AppendFloats(dst []float64, start, stop int, divisor float64) []float64 {
+	switch b.Element {
+	case schema.ElementUint16: // COCO's polygons
+		return appendOver(dst, View[uint16](b.Data)[start:stop], divisor)
+	case schema.ElementUint32:
+		return appendOver(dst, View[uint32](b.Data)[start:stop], divisor)
+	case schema.ElementFloat64:
+		return append(dst, View[float64](b.Data)[start:stop]...)
+	}
+	for i := start; i < stop; i++ {
+		dst = append(dst, b.Float(i)/divisor)
+	}
+	return dst
+}
+
+func appendOver[T uint16 | uint32](dst []float64, values []T, divisor float64) []float64 {
+	for _, value := range values {
+		dst = append(dst, float64(value)/divisor)
+	}
+	return dst
+}
+
 // Position returns element i of a buffer of offsets or row numbers.
 func (b *Buffer) Position(i int) int {
 	if b.Element == schema.ElementUint32 {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
+	"reflect"
 	"sort"
 )
 
@@ -48,6 +49,30 @@ func FloatID(value float64) (ID, bool) {
 	}
 	integer, _ := big.NewFloat(value).Int(nil)
 	return BigID(integer), true
+}
+
+// IDOf returns the id for a Go value, or false if no id can equal it.
+func IDOf(value any) (ID, bool) {
+	if integer, ok := value.(*big.Int); ok && integer != nil {
+		return BigID(integer), true
+	}
+	switch v := reflect.ValueOf(value); {
+	case value == nil:
+		return TextID(KeyNull, ""), true
+	case value == true:
+		return ID{Integer: 1}, true
+	case value == false:
+		return ID{}, true
+	case v.CanInt():
+		return ID{Integer: v.Int()}, true
+	case v.CanUint():
+		return BigID(new(big.Int).SetUint64(v.Uint())), true
+	case v.CanFloat():
+		return FloatID(v.Float())
+	case v.Kind() == reflect.String:
+		return TextID(KeyString, v.String()), true
+	}
+	return ID{}, false
 }
 
 // Len returns the number of entries.

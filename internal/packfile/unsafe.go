@@ -4,7 +4,7 @@ import "unsafe"
 
 // View returns data as a slice of T without copying. The data must be aligned
 // for T, as every buffer is, and the host little-endian, as Parse checks.
-func View[T int64 | float64 | [4]float64](data []byte) []T {
+func View[T uint16 | uint32 | int64 | float64 | [4]float64](data []byte) []T {
 	var element T
 	if len(data) == 0 {
 		return nil

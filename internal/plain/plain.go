@@ -6,14 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
 // quoteLimit is how much of a text a message shows, in characters.
-const quoteLimit = 60
+const quoteLimit = 120
 
 // Quote returns the start of text in quotes, with unprintable characters escaped.
 func Quote(text string) string {
@@ -92,4 +94,16 @@ func Cause(err error) error {
 		return link.Err
 	}
 	return err
+}
+
+// numberText is the same pattern as the Python reader's.
+var numberText = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
+
+// ParseNumber reads a number that people have written as a string.
+func ParseNumber(text string) (float64, bool) {
+	if text = strings.Trim(text, " \t\r\n"); text == "" || !numberText.MatchString(text) {
+		return math.NaN(), false
+	}
+	number, _ := strconv.ParseFloat(text, 64) // overflow gives an infinity
+	return number, true
 }

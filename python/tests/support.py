@@ -12,6 +12,7 @@ from cocopack import _schema
 
 ROOT = Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
+CORPUS = Path(os.environ.get("COCOPACK_CORPUS", ROOT.parent / "shared" / "corpus"))
 
 
 def run(*args, piece_bytes="", **options):
@@ -93,9 +94,7 @@ def check_go_agrees(crosscheck, path, pack):
 
     def by_id(sample):
         found = id_of(sample.image(), "id")
-        if found is None or type(found[0]) in (bool, type(None)):  # Go takes neither as an id
-            return None
-        return pack.by_id(found[0]).image()
+        return found and pack.by_id(found[0]).image()
 
     theirs = json.loads(subprocess.check_output([str(crosscheck), str(path)]))
     assert theirs["document"] == spell(pack.load())

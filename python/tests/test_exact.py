@@ -5,14 +5,12 @@ import math
 import os
 import random
 import struct
-from pathlib import Path
 
 import pytest
-from support import ROOT, TESTDATA, build, check_go_agrees, check_samples, run, spell
+from support import CORPUS, TESTDATA, build, check_go_agrees, check_samples, run, spell
 
 import cocopack
 
-CORPUS = Path(os.environ.get("COCOPACK_CORPUS", ROOT.parent / "shared" / "corpus"))
 FILES = sorted(TESTDATA.glob("*.json")) + sorted(CORPUS.rglob("*.json"))
 
 

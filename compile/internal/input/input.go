@@ -12,9 +12,9 @@ import (
 	"os"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/zeebo/xxh3"
 
 	"github.com/cocopack/cocopack/internal/atomicfile"
+	"github.com/cocopack/cocopack/internal/digest"
 	"github.com/cocopack/cocopack/internal/plain"
 )
 
@@ -138,17 +138,9 @@ func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error
 	}
 }
 
-// Digest returns the XXH3-128 of the source's bytes as given.
+// Digest identifies the source's bytes as given.
 func (s *Source) Digest(ctx context.Context) ([16]byte, error) {
-	hash, block := xxh3.New(), make([]byte, 1<<18)
-	for at := int64(0); at < s.raw.Size() && ctx.Err() == nil; at += int64(len(block)) {
-		block = block[:min(int64(len(block)), s.raw.Size()-at)]
-		if n, err := s.raw.ReadAt(block, at); n < len(block) {
-			return [16]byte{}, fmt.Errorf("cannot read it: %w", plain.Cause(err))
-		}
-		_, _ = hash.Write(block) // never fails
-	}
-	return hash.Sum128().Bytes(), context.Cause(ctx)
+	return digest.Of(ctx, io.NewSectionReader(s.raw, 0, s.raw.Size()))
 }
 
 // CheckUnchanged returns an error if the file was written to since Open.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -168,7 +169,7 @@ func TestVeryLongNumbers(t *testing.T) {
 }
 
 func read(t testing.TB, text []byte, pieceBytes int) ([]byte, Stats, error) {
-	scratch, err := atomicfile.NewScratch(t.TempDir())
+	scratch, err := atomicfile.NewScratch(os.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

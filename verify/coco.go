@@ -1,0 +1,149 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/parallel"
+	"github.com/cocopack/cocopack/reader"
+)
+
+// dataset is what checking an annotation needs to know about the rest.
+type dataset struct {
+	images, annotations reader.Table
+	index               *packfile.Index
+	sizes               []size      // of each image
+	keypointCounts      map[key]int // for each category; 0 declares nothing
+	hasBoxes, isLVIS    bool
+	positions, imageOf  []int32 // for each stored annotation; -1 for no image
+}
+
+// size is in pixels. It is zero if unknown.
+type size struct{ width, height float64 }
+
+func (c *checker) checkCoco(ctx context.Context) error {
+	if c.dir.Index == nil {
+		if c.Images != "" {
+			return fmt.Errorf("image files can be checked for COCO only, and this is a %s pack", c.pack.Kind())
+		}
+		return nil
+	}
+	d := &dataset{index: c.dir.Index}
+	d.images, _ = c.pack.Table(packfile.ImagesTable) // a coco pack has all three
+	d.annotations, _ = c.pack.Table(packfile.AnnotationsTable)
+	categories, _ := c.pack.Table(packfile.CategoriesTable)
+
+	in := &inspector{}
+	d.checkImages(in)
+	d.checkCategories(in, categories)
+	d.placeAnnotations()
+	checkRepeats(in, duplicateImageID, &d.index.Images, d.image)
+	checkRepeats(in, duplicateAnnotationID, &d.index.Annotations, d.annotation)
+	c.found.merge(&in.tally)
+
+	const annotationsAtOnce = 4096
+	err := c.inspect(ctx, c.Threads, d.annotations.Len(), annotationsAtOnce, d.checkAnnotation)
+	if err == nil && c.Images != "" {
+		err = c.checkImageFiles(ctx, d)
+	}
+	return err
+}
+
+// inspect calls check for count rows, in parallel, and tallies what it flags.
+func (c *checker) inspect(ctx context.Context, threads, count, atOnce int, check func(in *inspector, row int)) error {
+	return parallel.Ordered(ctx, threads, (count+atOnce-1)/atOnce, func(i int, in *inspector) {
+		in.tally = tally{}
+		for row := i * atOnce; row < min(count, (i+1)*atOnce); row++ {
+			check(in, row)
+		}
+	}, func(_ int, in *inspector) error {
+		c.found.merge(&in.tally)
+		return nil
+	})
+}
+
+func (d *dataset) image(row int) record { return record{packfile.ImagesTable, row, d.images.Row(row)} }
+
+func (d *dataset) annotation(row int) record {
+	return record{packfile.AnnotationsTable, int(d.positions[row]), d.annotations.Row(row)}
+}
+
+func (d *dataset) checkImages(in *inspector) {
+	d.sizes = make([]size, d.images.Len())
+	firstWithName := make(map[string]int, d.images.Len())
+	for row := range d.images.Len() {
+		if !in.start(d.image(row)) {
+			continue
+		}
+		in.checkID()
+		width, _ := in.number("width", in.Get("width"))
+		height, _ := in.number("height", in.Get("height"))
+		if width > 0 && height > 0 && isFinite(width) && isFinite(height) {
+			d.sizes[row] = size{width, height}
+		} else {
+			in.flag(unknownImageSize, "width is %s and height is %s", in.Get("width"), in.Get("height"))
+		}
+		if name, _ := in.Get("file_name").Text(); name != "" {
+			if first, repeated := firstWithName[name]; repeated {
+				in.flag(repeatedFileName, "images[%d] is %s too", first, in.Get("file_name"))
+			} else {
+				firstWithName[name] = row
+			}
+		}
+		d.isLVIS = d.isLVIS || isPresent(in.Get("neg_category_ids")) || isPresent(in.Get("not_exhaustive_category_ids"))
+	}
+}
+
+func (d *dataset) checkCategories(in *inspector, categories reader.Table) {
+	d.keypointCounts = map[key]int{}
+	firstWithID := map[key]int{}
+	for row := range categories.Len() {
+		if !in.start(record{packfile.CategoriesTable, row, categories.Row(row)}) {
+			continue
+		}
+		d.isLVIS = d.isLVIS || isPresent(in.Get("frequency")) && isPresent(in.Get("synset"))
+		id, ok := in.checkID()
+		if !ok {
+			continue
+		}
+		d.keypointCounts[id] = in.Get("keypoints").Len()
+		if first, repeated := firstWithID[id]; repeated {
+			in.flag(duplicateCategoryID, "categories[%d] has this id too", first)
+		} else {
+			firstWithID[id] = row
+		}
+	}
+	if categories.Len() == 0 {
+		d.keypointCounts = nil
+	}
+}
+
+func (d *dataset) placeAnnotations() {
+	count := d.annotations.Len()
+	d.positions, d.imageOf = make([]int32, count), slices.Repeat([]int32{-1}, count)
+	for position := range count {
+		d.positions[d.index.SourceOrder.Position(position)] = int32(position)
+		d.hasBoxes = d.hasBoxes || isPresent(d.annotations.Row(position).Get("bbox"))
+	}
+	// Of images that share an id and so a range, loaders see the last.
+	for image := d.images.Len() - 1; image >= 0; image-- {
+		start, stop := d.index.Starts.Position(image), d.index.Stops.Position(image)
+		for row := start; row < stop && d.imageOf[row] < 0; row++ {
+			d.imageOf[row] = int32(image)
+		}
+	}
+}
+
+// checkRepeats flags every record whose id an earlier record has.
+func checkRepeats(in *inspector, c code, ids *packfile.Lookup, at func(row int) record) {
+	for first, i := 0, 1; i < ids.Len(); i++ {
+		if ids.ID(i).Compare(ids.ID(first)) != 0 {
+			first = i
+			continue
+		}
+		earlier := at(ids.Rows.Position(first))
+		in.add(c, at(ids.Rows.Position(i)), "%s[%d] has this id too", earlier.table, earlier.position)
+	}
+}

@@ -1,0 +1,89 @@
+package verify
+
+// code is a kind of finding. Reports list them in this order.
+type code int
+
+const (
+	damaged code = iota
+	unreadable
+	stale
+	badRecord
+	duplicateImageID
+	duplicateAnnotationID
+	duplicateCategoryID
+	unknownImage
+	unknownCategory
+	badBox
+	negativeBox
+	missingBox
+	badRLE
+	badKeypoints
+	categoriesDiffer
+	missingImage
+	unreadableImage
+	wrongImageSize
+
+	notCoco // the first warning
+	emptyBox
+	boxOutsideImage
+	badPolygon
+	missingID
+	missingArea
+	missingIsCrowd
+	annotationIDZero
+	keypointCount
+	numberAsString
+	unknownImageSize
+	repeatedFileName
+
+	codeCount
+)
+
+// codes holds each code's name, which never changes, and what goes wrong.
+var codes = [codeCount]struct{ name, message string }{
+	damaged:               {"damaged", "The pack is not as it was written, so training would read wrong values. Build or copy it again."},
+	unreadable:            {"unreadable", "A file could not be read, so nothing was checked."},
+	stale:                 {"stale", "The pack was not built from the source as it is now, so training would use other annotations. Build it again."},
+	badRecord:             {"bad-record", "Records are not objects, so loaders fail on them."},
+	duplicateImageID:      {"duplicate-image-id", "Images share an id, so one hides the other and gets the annotations of both."},
+	duplicateAnnotationID: {"duplicate-annotation-id", "Annotations share an id, so look-ups return the last in place of the others, even for another image."},
+	duplicateCategoryID:   {"duplicate-category-id", "Categories share an id, so their classes merge and later labels shift."},
+	unknownImage:          {"unknown-image", "Annotations name no listed image, so their objects are trained as background."},
+	unknownCategory:       {"unknown-category", "Annotations name no listed category, so loaders drop them, mislabel them or fail."},
+	badBox:                {"bad-box", "Boxes are not four finite numbers, so loading fails or the loss turns NaN."},
+	negativeBox:           {"negative-box", "Boxes have a negative side, so they are dropped or the loss turns NaN."},
+	missingBox:            {"missing-box", "Annotations lack the box that others have, so loaders fail or train them as background."},
+	badRLE:                {"bad-rle", "Run lengths do not cover the image, so masks come out sheared or fail to decode."},
+	badKeypoints:          {"bad-keypoints", "Keypoints are not a flat list of x, y, visibility triples, so joints are misread."},
+	categoriesDiffer:      {"categories-differ", "The categories differ from the other pack's, so one label means two classes."},
+	missingImage:          {"missing-image", "Image files are missing, so training stops when it reaches them, or skips them."},
+	unreadableImage:       {"unreadable-image", "Image files cannot be read, so training stops when it reaches them, or skips them."},
+	wrongImageSize:        {"wrong-image-size", "Images have another size than their records, so boxes and masks land in the wrong place."},
+
+	notCoco:          {"not-coco", "The source nearly is COCO, so part or all of it is neither checked nor in any sample."},
+	emptyBox:         {"empty-box", "Boxes have no width or height, so loaders drop them or the loss turns NaN."},
+	boxOutsideImage:  {"box-outside-image", "Boxes reach more than a pixel outside their image, so they are clipped or dropped; many at once suggest xyxy stored as xywh."},
+	badPolygon:       {"bad-polygon", "Polygons are flat, odd in length or under three points, so masks are empty or the whole instance is dropped."},
+	missingID:        {"missing-id", "Records have no id, so pycocotools cannot index the file."},
+	missingArea:      {"missing-area", "Annotations have no area, which COCOeval and some loaders need."},
+	missingIsCrowd:   {"missing-iscrowd", "Annotations have no iscrowd, which COCOeval and some loaders need."},
+	annotationIDZero: {"annotation-id-zero", "An annotation has the id 0, so COCOeval scores a detection of it as a miss."},
+	keypointCount:    {"keypoint-count", "Annotations have another number of keypoints than their category, so joints shift or batching fails."},
+	numberAsString:   {"number-as-string", "Numbers are written as strings, so loaders fail on them or compare them as text."},
+	unknownImageSize: {"unknown-image-size", "Images have no usable width and height, so clipping, masks and aspect-ratio batching go wrong."},
+	repeatedFileName: {"repeated-file-name", "Images share a file name, so each record trains the other's objects as background."},
+}
+
+func (c code) severity() Severity {
+	if c < notCoco {
+		return Error
+	}
+	return Warning
+}
+
+func codeNames() (names []string) {
+	for _, c := range codes {
+		names = append(names, c.name)
+	}
+	return names
+}

@@ -1,0 +1,134 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/cocopack/cocopack/internal/damage"
+	"github.com/cocopack/cocopack/internal/digest"
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/reader"
+)
+
+func (c *checker) checkSources(ctx context.Context) error {
+	if len(c.Sources) > 1 {
+		c.found.addGeneral(stale, "the pack was built from one source, not %d", len(c.Sources))
+	} else if len(c.Sources) == 1 {
+		now, err := digestOf(ctx, c.Sources[0])
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.Sources[0], err)
+		}
+		if now != c.dir.SourceDigest {
+			c.found.addGeneral(stale, "the bytes of %s are not those that the pack was built from", c.Sources[0])
+		}
+	}
+	return nil
+}
+
+func digestOf(ctx context.Context, path string) ([16]byte, error) {
+	if path == "-" {
+		return digest.Of(ctx, os.Stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return [16]byte{}, plain.Cause(err)
+	}
+	defer file.Close()
+	return digest.Of(ctx, file)
+}
+
+func (c *checker) checkAgainst(ctx context.Context) error {
+	if c.Against == "" {
+		return nil
+	}
+	ours, err := c.pack.Table(packfile.CategoriesTable)
+	if err != nil {
+		return fmt.Errorf("a %s pack without categories cannot be compared with another", c.pack.Kind())
+	}
+	mapping, err := packfile.Map(c.Against)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.Against, err)
+	}
+	defer mapping.Close()
+	theirs, err := soundCategories(ctx, mapping.Data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.Against, err)
+	}
+	c.compareCategories(ours, theirs)
+	return nil
+}
+
+func soundCategories(ctx context.Context, data []byte) (reader.Table, error) {
+	if err := damage.Check(ctx, data); err != nil {
+		return reader.Table{}, err
+	}
+	pack, err := reader.OpenBytes(data)
+	if err != nil {
+		return reader.Table{}, err
+	}
+	return pack.Table(packfile.CategoriesTable)
+}
+
+// identity tells a category from others. Ones without an id have the zero value.
+type identity struct {
+	key
+	hasID bool
+}
+
+func identify(category reader.Value) (id identity) {
+	id.key, id.hasID = keyOf(category.Get("id"))
+	return id
+}
+
+func rowsByIdentity(categories reader.Table) map[identity]int {
+	rows := map[identity]int{}
+	for row := range categories.Len() {
+		rows[identify(categories.Row(row))] = row
+	}
+	return rows
+}
+
+func sameName(a, b reader.Value) bool {
+	var aText, bText strings.Builder
+	return a.Get("name").WriteJSON(&aText) == nil && b.Get("name").WriteJSON(&bText) == nil && aText.String() == bText.String()
+}
+
+func (c *checker) compareCategories(ours, theirs reader.Table) {
+	ourRows, theirRows := rowsByIdentity(ours), rowsByIdentity(theirs)
+	at := func(row int) record { return record{packfile.CategoriesTable, row, ours.Row(row)} }
+	samePlace := func(row int) bool {
+		return row < theirs.Len() && identify(ours.Row(row)) == identify(theirs.Row(row)) && sameName(ours.Row(row), theirs.Row(row))
+	}
+	var moved []int
+	for row := range ours.Len() {
+		name := ours.Row(row).Get("name")
+		switch other, shared := theirRows[identify(ours.Row(row))]; {
+		case samePlace(row):
+		case !shared:
+			c.found.add(categoriesDiffer, at(row), "the other pack lacks this id, which is %s here", name)
+		case !sameName(ours.Row(row), theirs.Row(other)):
+			c.found.add(categoriesDiffer, at(row), "it is %s here, and %s in the other pack", name, theirs.Row(other).Get("name"))
+		default:
+			moved = append(moved, row)
+		}
+	}
+	for row := range theirs.Len() {
+		if _, shared := ourRows[identify(theirs.Row(row))]; !shared {
+			c.found.addGeneral(categoriesDiffer, "only the other pack has the id %s, which is %s", theirs.Row(row).Get("id"), theirs.Row(row).Get("name"))
+		}
+	}
+	// One category more or less moves all after it, which would bury the cause.
+	if c.found[categoriesDiffer].count > 0 {
+		return
+	}
+	for _, row := range moved {
+		c.found.add(categoriesDiffer, at(row), "the order differs: %s is categories[%d] in the other pack",
+			ours.Row(row).Get("name"), theirRows[identify(ours.Row(row))])
+	}
+	if len(moved) == 0 && ours.Len() != theirs.Len() {
+		c.found.addGeneral(categoriesDiffer, "there are %d categories here, and %d in the other pack", ours.Len(), theirs.Len())
+	}
+}

@@ -1,0 +1,83 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cocopack/cocopack/internal/imagesize"
+	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/reader"
+)
+
+func (c *checker) checkImageFiles(ctx context.Context, d *dataset) error {
+	if info, err := os.Stat(c.Images); err != nil {
+		return fmt.Errorf("%s: %w", c.Images, plain.Cause(err))
+	} else if !info.IsDir() {
+		return fmt.Errorf("%s: is not a directory of images", c.Images)
+	}
+	const readsPerCore, imagesAtOnce = 8, 16 // the reads mostly wait for a disk
+	return c.inspect(ctx, readsPerCore*c.Threads, d.images.Len(), imagesAtOnce, func(in *inspector, row int) {
+		if in.record = d.image(row); in.Kind() == reader.Object {
+			in.checkImageFile(c.Images, d.sizes[row])
+		}
+	})
+}
+
+// fileNames returns where trainers look for an image. LVIS has no file names,
+// and means the end of the URL, such as train2017/1.jpg.
+func fileNames(image reader.Value) []string {
+	if name, _ := image.Get("file_name").Text(); name != "" {
+		return []string{name}
+	}
+	url, _ := image.Get("coco_url").Text()
+	if parts := strings.Split(url, "/"); len(parts) > 1 {
+		return []string{strings.Join(parts[len(parts)-2:], "/"), parts[len(parts)-1]}
+	}
+	return nil
+}
+
+func (in *inspector) checkImageFile(dir string, recorded size) {
+	names := fileNames(in.Value)
+	if names == nil {
+		in.flag(missingImage, "file_name is %s", in.Get("file_name"))
+		return
+	}
+	for _, name := range names {
+		path := name
+		if !filepath.IsAbs(name) { // as os.path.join has it
+			path = dir + string(filepath.Separator) + name
+		}
+		header, err := imagesize.Read(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			in.flag(unreadableImage, "%s: %v", plain.Quote(name), err)
+		} else {
+			in.checkImageSize(name, header, recorded)
+		}
+		return
+	}
+	if strings.Contains(names[0], `\`) && filepath.Separator != '\\' {
+		in.flag(missingImage, "there is no %s; backslashes separate folders on Windows only", plain.Quote(names[0]))
+	} else {
+		in.flag(missingImage, "there is no %s in %s", plain.Quote(names[0]), dir)
+	}
+}
+
+func (in *inspector) checkImageSize(name string, header imagesize.Header, recorded size) {
+	stored := size{float64(header.Width), float64(header.Height)}
+	if stored == (size{}) || recorded == (size{}) || stored == recorded {
+		return
+	}
+	cause := ""
+	if header.Turned && stored == (size{recorded.height, recorded.width}) {
+		cause = "; its EXIF rotation explains that, which OpenCV applies and Pillow does not"
+	}
+	in.flag(wrongImageSize, "%s is %v x %v, but its record says %v x %v%s",
+		plain.Quote(name), stored.width, stored.height, recorded.width, recorded.height, cause)
+}

@@ -1,0 +1,159 @@
+package verify
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/reader"
+)
+
+// boxSlack is how far a box may reach outside its image, in pixels: rounding
+// and coordinates that count from 1 both cause that much.
+const boxSlack = 1
+
+func allFinite(numbers []float64) bool {
+	return !slices.ContainsFunc(numbers, func(number float64) bool { return !isFinite(number) })
+}
+
+func (in *inspector) checkBox(box reader.Value, image size) {
+	b, ok := in.numbers("bbox", box)
+	if !ok || len(b) != 4 || !allFinite(b) {
+		in.flag(badBox, "bbox is %s", box)
+		return
+	}
+	x, y, width, height := b[0], b[1], b[2], b[3]
+	const rounding = 1e-6 // a sum such as 0.1 + 640.9 may come out above 641
+	switch {
+	case width < 0 || height < 0:
+		in.flag(negativeBox, "bbox is %s", box)
+		return
+	case width == 0 || height == 0:
+		in.flag(emptyBox, "bbox is %s", box)
+	}
+	if image != (size{}) && max(-x, -y, x+width-image.width, y+height-image.height) > boxSlack+rounding {
+		in.flag(boxOutsideImage, "bbox is %s in an image of %v x %v", box, image.width, image.height)
+	} else if max(-x, -y) > boxSlack {
+		in.flag(boxOutsideImage, "bbox is %s", box)
+	}
+}
+
+func (in *inspector) checkMask(mask reader.Value, image size) {
+	switch mask.Kind() {
+	case reader.Object:
+		in.checkRunLengths(mask, image)
+	case reader.List:
+		for i := range mask.Len() {
+			switch part := mask.Index(i); part.Kind() {
+			case reader.List:
+				in.checkPolygon(part, i)
+			case reader.Object: // pycocotools merges a list of run lengths too
+				in.checkRunLengths(part, image)
+			default:
+				in.flag(badPolygon, "segmentation is the flat list %s, and must be a list of polygons", mask)
+				return
+			}
+		}
+	default:
+		in.flag(badPolygon, "segmentation is %s, which is neither polygons nor run lengths", mask)
+	}
+}
+
+func (in *inspector) checkPolygon(polygon reader.Value, i int) {
+	switch xy, ok := in.numbers("segmentation", polygon); {
+	case !ok || !allFinite(xy):
+		in.flag(badPolygon, "segmentation[%d] is not a list of finite numbers: %s", i, polygon)
+	case len(xy)%2 == 1:
+		in.flag(badPolygon, "segmentation[%d] has an odd length, %d", i, len(xy))
+	case len(xy) < 6:
+		in.flag(badPolygon, "segmentation[%d] has under three points: %s", i, polygon)
+	case onOneLine(xy):
+		in.flag(badPolygon, "segmentation[%d] is flat, with all its points on one line: %s", i, polygon)
+	}
+}
+
+func onOneLine(xy []float64) bool {
+	const rounding = 1e-12 // of the cross product, relative to its terms
+	var alongX, alongY float64
+	for i := 2; i < len(xy); i += 2 {
+		x, y := xy[i]-xy[0], xy[i+1]-xy[1]
+		if alongX == 0 && alongY == 0 {
+			alongX, alongY = x, y
+		} else if a, b := alongX*y, alongY*x; math.Abs(a-b) > rounding*math.Abs(a) {
+			return false
+		}
+	}
+	return true
+}
+
+func isCount(number float64) bool {
+	return number >= 0 && number == math.Trunc(number) && isFinite(number)
+}
+
+func (in *inspector) checkRunLengths(rle reader.Value, image size) {
+	stated, ok := in.numbers("segmentation.size", rle.Get("size"))
+	if !ok || len(stated) != 2 || !isCount(stated[0]) || !isCount(stated[1]) {
+		in.flag(badRLE, "segmentation.size is %s, not [height, width]", rle.Get("size"))
+		return
+	}
+	mask := size{stated[1], stated[0]}
+	switch total, ok := in.sumRuns(rle.Get("counts")); {
+	case !ok:
+		in.flag(badRLE, "segmentation.counts is not run lengths: %s", rle.Get("counts"))
+	case total != mask.width*mask.height:
+		in.flag(badRLE, "the runs cover %.0f pixels of a mask of %v x %v = %.0f", total, mask.width, mask.height, mask.width*mask.height)
+	case image != size{} && mask != image:
+		in.flag(badRLE, "the mask is %v x %v, but the image %v x %v; size is [height, width]", mask.width, mask.height, image.width, image.height)
+	}
+}
+
+func (in *inspector) sumRuns(counts reader.Value) (total float64, ok bool) {
+	if text, isText := counts.Text(); isText {
+		return sumCompressedRuns(text)
+	}
+	runs, ok := in.numbers("segmentation.counts", counts)
+	for _, run := range runs {
+		total, ok = total+run, ok && isCount(run)
+	}
+	return total, ok
+}
+
+// sumCompressedRuns reads COCO's string form. A run is a signed number in
+// groups of five bits, lowest first, one to a character from '0' on, with a
+// sixth bit that says more follow. From the fourth on, a run is stored as its
+// difference from the one two before.
+func sumCompressedRuns(text string) (total float64, ok bool) {
+	const more, bits, longest = 0x20, 5, 60
+	var recent [2]int64
+	var value int64
+	runs, shift := 0, 0
+	for _, char := range []byte(text) {
+		group := int64(char) - '0'
+		if group < 0 || group >= 2*more || shift == longest {
+			return 0, false
+		}
+		if value, shift = value|group%more<<shift, shift+bits; group >= more {
+			continue
+		}
+		if value = value << (64 - shift) >> (64 - shift); runs > 2 {
+			value += recent[runs%2]
+		}
+		if value < 0 {
+			return 0, false
+		}
+		recent[runs%2], total = value, total+float64(value)
+		runs, value, shift = runs+1, 0, 0
+	}
+	return total, shift == 0
+}
+
+func (in *inspector) checkKeypoints(keypoints reader.Value, declared int) {
+	switch values, ok := in.numbers("keypoints", keypoints); {
+	case !ok:
+		in.flag(badKeypoints, "keypoints is not a flat list of numbers: %s", keypoints)
+	case len(values)%3 != 0:
+		in.flag(badKeypoints, "keypoints has %d numbers", len(values))
+	case declared > 0 && len(values) != 3*declared:
+		in.flag(keypointCount, "it has %s, and its category %d", plain.Counted(len(values)/3, "keypoint"), declared)
+	}
+}
