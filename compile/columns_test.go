@@ -112,7 +112,7 @@ func TestObjectsBecomeMapsPastTheLimits(t *testing.T) {
 }
 
 func TestSampleFieldsAreStoredAsTheyAreHandedOut(t *testing.T) {
-	d := directory(t, `{"images": [], "annotations": [{"bbox": [1, 2, 3, 4], "area": 1.5, "category_id": 1, "iscrowd": 0, "id": 1}]}`)
+	d := directory(t, `{"images": [], "annotations": [{"bbox": [1, 2, 3, 5000000000], "area": 1.5, "category_id": 1, "iscrowd": 0, "id": 1}]}`)
 	want := "Record(bbox:List of 4(Integer Float64), area:Float Float64, category_id:Integer Int64, iscrowd:Integer Int64, id:Integer Uint8)"
 	if got := layout(d.Table("annotations")); got != want {
 		t.Errorf("got %s", got)

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/cocopack/cocopack/compile/internal/input"
 	"github.com/cocopack/cocopack/compile/internal/rows"
 	"github.com/cocopack/cocopack/internal/atomicfile"
+	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/plain"
 )
 
@@ -25,6 +27,9 @@ func Build(ctx context.Context, sources []string, output string, options Options
 	}
 	if atomicfile.Same(b.source, output) {
 		return nil, fmt.Errorf("%s is the source itself, and would be lost; name another output", output)
+	}
+	if holdsOtherData(output) {
+		return nil, fmt.Errorf("%s exists and is not a pack, and would be lost; remove it or name another output", output)
 	}
 	file, err := atomicfile.Create(output)
 	if err != nil {
@@ -52,6 +57,14 @@ func Build(ctx context.Context, sources []string, output string, options Options
 	}
 	b.report(1)
 	return b.summary(), nil
+}
+
+// holdsOtherData catches `-o train.json val.json`. A file that is named as a
+// pack may be a damaged one, which a build must be able to replace.
+func holdsOtherData(output string) bool {
+	info, err := os.Stat(output)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0 &&
+		!packfile.HasPackName(output) && !packfile.IsPackFile(output)
 }
 
 // sourceError names the source in an error, unless it is not to blame.

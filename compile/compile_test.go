@@ -98,6 +98,7 @@ func TestNamedEncodings(t *testing.T) {
 func TestSyntaxAndFormat(t *testing.T) {
 	for _, c := range []struct{ source, format, want string }{
 		{"{\"a\":[1]}\r\n\r\n{\"a\":[2]}\n", "", `[{"a":[1]},{"a":[2]}]`},
+		{"[1]\r[2]\r", "", `[[1],[2]]`},
 		{"[1]\n[2]\n3", "", `[[1],[2],3]`},
 		{"{\"a\":1}\n", "", `{"a":1}`},
 		{"{\"a\":1}\n", "jsonl", `[{"a":1}]`},
@@ -131,6 +132,7 @@ func TestBadSourcesAreNamedAndCostNothing(t *testing.T) {
 		{source: `{"a": 1,}`, want: "column 8: trailing comma before '}'"},
 		{source: long + `{"id" 1}]}`, want: `line 501, column 7, in images[500]: expected ':' after the key, found "1"`},
 		{source: `{'a': 1}`, want: `column 2: expected a key in double quotes, found "'"; this is a Python repr`},
+		{source: "```json\n[]\n```", want: "Markdown fence"},
 		{source: `[None]`, want: "Python repr"},
 		{source: `[1 2]`, want: `column 4, in records[0]: expected ',' or ']', found "2"`},
 		{source: `[01]`, want: "a number starts with 0"},

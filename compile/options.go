@@ -68,6 +68,7 @@ type build struct {
 	Options
 	sizes     sizes
 	source    string
+	asLines   bool
 	store     *rows.Store
 	directory packfile.Directory
 	done      float64

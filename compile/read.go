@@ -38,11 +38,11 @@ func (b *build) read(ctx context.Context, scratchDir string) error {
 }
 
 func (b *build) parse(ctx context.Context, source *input.Source) error {
-	_, err := jsonsource.Read(ctx, source.Text, b.store, jsonsource.Options{
+	result, err := jsonsource.Read(ctx, source.Text, b.store, jsonsource.Options{
 		Syntax: syntaxOfFormat[b.Format], Threads: b.Threads, PieceBytes: int(b.sizes.piece),
 		Progress: func(offset int64) { b.report(doneParsing * float64(offset) / float64(source.Text.Size())) },
 	})
-	switch {
+	switch b.asLines = result.AsLines; {
 	case !errors.Is(err, jsonsource.ErrEncoding):
 		return err
 	case source.Encoding != "":

@@ -1,6 +1,9 @@
 package compile
 
 import (
+	"path/filepath"
+	"strings"
+
 	"github.com/cocopack/cocopack/internal/nearcoco"
 	"github.com/cocopack/cocopack/internal/packfile"
 )
@@ -28,6 +31,11 @@ func (b *build) summary() *Summary {
 	s := &Summary{Kind: d.KindName(), Bytes: d.FileLength}
 	if b.Format != formatRecords {
 		s.Notes = nearcoco.Explain(d)
+	}
+	// The name must not change the pack, but it can show that a guess was off.
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(b.source), ".gz"))
+	if (extension == ".jsonl" || extension == ".ndjson") && !b.asLines && b.Format == "" {
+		s.Notes = append(s.Notes, "it holds one value and was read as plain JSON; use --format jsonl if that value is one record")
 	}
 	for _, table := range d.Tables {
 		s.Tables = append(s.Tables, TableSummary{table.Name, table.Items.Count})

@@ -20,6 +20,9 @@ func (b *build) plan(ctx context.Context) ([]rows.Sequence, error) {
 	var document shape.Shape
 	document.Observe(b.store.Document.Tape, 0)
 	d.Version, d.Document = packfile.Version, columns.Plan(&document)
+	if d.Document.Kind == schema.ColumnKindMap {
+		d.Keys = index.Keys(b.store.Document.Tape)
+	}
 
 	var storedRows []int32
 	if d.Kind == schema.PackKindCoco {
@@ -31,11 +34,11 @@ func (b *build) plan(ctx context.Context) ([]rows.Sequence, error) {
 	}
 	var sequences []rows.Sequence
 	for _, table := range b.store.Tables {
-		items, order := columns.Plan(&table.Shape), []int32(nil)
+		plan, order := columns.Plan, []int32(nil)
 		if d.Index != nil && table.Name == packfile.AnnotationsTable {
-			columns.Widen(items)
-			order = storedRows
+			plan, order = columns.PlanAnnotations, storedRows
 		}
+		items := plan(&table.Shape)
 		table.Shape, table.Links = shape.Shape{}, nil
 		sequence, err := table.Sequence(ctx, order, b.sizes.sortAbove, b.sizes.run, b.Threads)
 		if err != nil {

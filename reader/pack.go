@@ -46,7 +46,7 @@ type Pack struct {
 	views               views
 }
 
-// Open maps the pack at path. It takes the same short time at any size.
+// Open maps the pack at path. Its time does not depend on the number of records.
 func Open(path string) (*Pack, error) {
 	mapping, err := packfile.Map(path)
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cocopack/cocopack/internal/number"
 	"github.com/cocopack/cocopack/internal/packfile"
-	"github.com/cocopack/cocopack/internal/plain"
 	"github.com/cocopack/cocopack/schema"
 )
 
@@ -112,10 +112,10 @@ func sampleField[T any](s Sample, key string, view func(*views) []T, convert fun
 }
 
 func asFloat(v Value) (float64, bool) {
-	if number, ok := v.Float(); ok {
-		return number, true
+	if float, ok := v.Float(); ok {
+		return float, true
 	}
-	return plain.ParseNumber(only(v.Text()))
+	return number.FromString(only(v.Text()))
 }
 
 func asBox(v Value) (box [4]float64, err error) {
@@ -144,8 +144,8 @@ func asInt(missing int64) func(Value) (int64, error) {
 				return integer, nil
 			}
 		}
-		if number, _ := asFloat(v); number == math.Trunc(number) && math.Abs(number) <= packfile.MaxExactInteger {
-			return int64(number), nil
+		if float, _ := asFloat(v); float == math.Trunc(float) && math.Abs(float) <= packfile.MaxExactInteger {
+			return int64(float), nil
 		}
 		return 0, fmt.Errorf("%s is not an int64", v)
 	}

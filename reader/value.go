@@ -2,8 +2,8 @@ package reader
 
 import (
 	"iter"
-	"strconv"
 
+	"github.com/cocopack/cocopack/internal/number"
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/schema"
 )
@@ -125,8 +125,7 @@ func (v Value) Float() (value float64, ok bool) {
 	case Int, Float:
 		return v.column.Values.Float(v.at) / packfile.PowersOfTen[v.column.Decimals], true
 	case BigInt:
-		value, _ = strconv.ParseFloat(string(v.bytes()), 64) // overflow gives an infinity
-		return value, true
+		return number.ParseFloat(v.bytes()), true
 	}
 	return 0, false
 }
@@ -162,11 +161,11 @@ func (v Value) AppendFloats(dst []float64) (result []float64, ok bool) {
 	}
 	result = dst
 	for i := range v.Len() {
-		number, ok := v.Index(i).Float()
+		item, ok := v.Index(i).Float()
 		if !ok {
 			return dst, false
 		}
-		result = append(result, number)
+		result = append(result, item)
 	}
 	return result, true
 }
@@ -200,6 +199,15 @@ func (v Value) Get(key string) Value {
 	}
 	if field := v.column.Field(key); field != nil {
 		return v.field(field)
+	}
+	if keys := v.pack.dir.Keys; keys != nil && v.column == v.pack.dir.Document {
+		first, end := keys.Find(packfile.TextID(packfile.KeyString, key))
+		if first >= end {
+			return Value{}
+		} else if at := keys.Rows.Position(first); v.start <= at && at < v.stop {
+			return v.member(key, v.column.Children[1], at)
+		}
+		return Value{column: damagedColumn}
 	}
 	for at := v.start; at < v.stop; at++ {
 		name := v.pack.value(v.column.Children[0], at)

@@ -606,7 +606,8 @@ func TableEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
 
-// / Rows sorted by an id. Equal ids are adjacent, in source order.
+// / Rows sorted by an id. Equal ids are adjacent, in source order. All four
+// / buffers are there, even if empty.
 type Lookup struct {
 	_tab flatbuffers.Table
 }
@@ -1162,8 +1163,25 @@ func (rcv *Pack) BuffersLength() int {
 }
 
 // / All buffers, in the order in which they lie in the file.
+// / Present if the first column is a Map: its members by key, so that finding
+// / one of a million top-level lists needs no scan.
+func (rcv *Pack) Keys(obj *Lookup) *Lookup {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(24))
+	if o != 0 {
+		x := rcv._tab.Indirect(o + rcv._tab.Pos)
+		if obj == nil {
+			obj = new(Lookup)
+		}
+		obj.Init(rcv._tab.Bytes, x)
+		return obj
+	}
+	return nil
+}
+
+// / Present if the first column is a Map: its members by key, so that finding
+// / one of a million top-level lists needs no scan.
 func PackStart(builder *flatbuffers.Builder) {
-	builder.StartObject(10)
+	builder.StartObject(11)
 }
 func PackAddVersion(builder *flatbuffers.Builder, version uint32) {
 	builder.PrependUint32Slot(0, version, 0)
@@ -1209,6 +1227,9 @@ func PackAddBuffers(builder *flatbuffers.Builder, buffers flatbuffers.UOffsetT) 
 }
 func PackStartBuffersVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
 	return builder.StartVector(4, numElems, 4)
+}
+func PackAddKeys(builder *flatbuffers.Builder, keys flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(10, flatbuffers.UOffsetT(keys), 0)
 }
 func PackEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()

@@ -117,7 +117,10 @@ func TestResealedDamageGivesErrors(t *testing.T) {
 
 // Patches spend the fuzzer's time on packs that open, which few random files do.
 func FuzzPack(f *testing.F) {
-	packs := [][]byte{packtest.Read(f, everyKind), packtest.Read(f, "../testdata/shapes.v1.cpk"), packtest.Bytes(f, `[[[],[null]],{"a":{}}]`)}
+	packs := [][]byte{
+		packtest.Read(f, everyKind), packtest.Read(f, "../testdata/shapes.v1.cpk"),
+		packtest.Bytes(f, `[[[],[null]],{"a":{}}]`), packtest.Bytes(f, `{"\ud800":[1],"type":[2],"a":3}`),
+	}
 	for i := range packs {
 		f.Add(uint8(i), []byte{200, 0, 1})
 	}

@@ -52,12 +52,12 @@ func (in *inspector) checkImageFile(dir string, recorded size) {
 		if !filepath.IsAbs(name) { // as os.path.join has it
 			path = dir + string(filepath.Separator) + name
 		}
-		header, err := imagesize.Read(path)
-		if errors.Is(err, fs.ErrNotExist) {
+		switch header, err := imagesize.Read(path); {
+		case errors.Is(err, fs.ErrNotExist):
 			continue
-		} else if err != nil {
+		case err != nil:
 			in.flag(unreadableImage, "%s: %v", plain.Quote(name), err)
-		} else {
+		default:
 			in.checkImageSize(name, header, recorded)
 		}
 		return

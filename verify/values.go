@@ -5,8 +5,8 @@ import (
 	"math/big"
 	"strconv"
 
+	"github.com/cocopack/cocopack/internal/number"
 	"github.com/cocopack/cocopack/internal/packfile"
-	"github.com/cocopack/cocopack/internal/plain"
 	"github.com/cocopack/cocopack/reader"
 )
 
@@ -52,7 +52,7 @@ func isPresent(v reader.Value) bool { return v.Kind() != reader.Missing && v.Kin
 // hasContent is false for an empty list too, which declares nothing.
 func hasContent(v reader.Value) bool { return v.Len() > 0 || isPresent(v) && v.Kind() != reader.List }
 
-func isFinite(number float64) bool { return !math.IsNaN(number) && !math.IsInf(number, 0) }
+func isFinite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
 
 // inspector checks one record at a time.
 type inspector struct {
@@ -74,15 +74,15 @@ func (in *inspector) start(r record) bool {
 
 // number reads a number as the readers do, from a string too.
 func (in *inspector) number(field string, v reader.Value) (float64, bool) {
-	if number, ok := v.Float(); ok {
-		return number, true
+	if value, ok := v.Float(); ok {
+		return value, true
 	}
 	text, _ := v.Text()
-	number, ok := plain.ParseNumber(text)
+	value, ok := number.FromString(text)
 	if ok {
 		in.flag(numberAsString, "%s has %s", field, v)
 	}
-	return number, ok
+	return value, ok
 }
 
 // numbers reads a list of numbers. The result is valid until the next call.
@@ -91,11 +91,11 @@ func (in *inspector) numbers(field string, list reader.Value) (values []float64,
 		return in.floats, ok
 	}
 	for i := range list.Len() {
-		number, ok := in.number(field, list.Index(i))
+		value, ok := in.number(field, list.Index(i))
 		if !ok {
 			return nil, false
 		}
-		in.floats = append(in.floats, number)
+		in.floats = append(in.floats, value)
 	}
 	return in.floats, true
 }

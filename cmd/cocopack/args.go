@@ -22,9 +22,9 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 			positional = append(positional, arg)
 		case arg == "-h" || arg == "--help":
 			return append(args[:2:2], arg), nil // with an argument it would ask for help on that
-		case !takesValue(command, strings.TrimLeft(arg, "-")):
+		case !takesValue(findFlag(command, arg)):
 			flags = append(flags, arg)
-		case len(rest) == 1 || strings.HasPrefix(rest[1], "--"):
+		case len(rest) == 1 || strings.HasPrefix(rest[1], "--") || findFlag(command, rest[1]) != nil:
 			return nil, usageError("%s needs a value", arg)
 		default:
 			flags, rest = append(flags, arg, rest[1]), rest[1:]
@@ -33,11 +33,19 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 	return slices.Concat(flags, []string{"--"}, positional), nil
 }
 
-func takesValue(command *cli.Command, name string) bool {
-	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool {
-		documented, ok := flag.(cli.DocGenerationFlag)
-		return ok && documented.TakesValue() && slices.Contains(flag.Names(), name)
-	})
+// findFlag returns the flag that an argument such as -o names, or nil.
+func findFlag(command *cli.Command, arg string) cli.Flag {
+	for _, flag := range command.Flags {
+		if strings.HasPrefix(arg, "-") && slices.Contains(flag.Names(), strings.TrimLeft(arg, "-")) {
+			return flag
+		}
+	}
+	return nil
+}
+
+func takesValue(flag cli.Flag) bool {
+	documented, ok := flag.(cli.DocGenerationFlag)
+	return ok && documented.TakesValue()
 }
 
 // onlyArgument returns the argument of a command that takes exactly one.

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cocopack/cocopack/compile"
+	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/plain"
 )
 
@@ -66,7 +67,7 @@ func packName(source string) string {
 	if strings.EqualFold(filepath.Ext(source), ".gz") {
 		source = source[:len(source)-len(".gz")]
 	}
-	return strings.TrimSuffix(source, filepath.Ext(source)) + ".cpk"
+	return strings.TrimSuffix(source, filepath.Ext(source)) + packfile.Extension
 }
 
 func printSummary(output string, summary *compile.Summary, took time.Duration) {

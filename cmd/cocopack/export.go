@@ -71,10 +71,17 @@ func openSound(ctx context.Context, data []byte) (*reader.Pack, error) {
 // writeTo writes to standard output if path is "" or "-", straight to a pipe
 // or device, and otherwise replaces the file in one step.
 func writeTo(ctx context.Context, path string, write func(io.Writer) error) error {
-	if path == "" || path == "-" || path == "/dev/stdout" {
+	if path == "" || path == "-" {
 		return plain.Cause(write(cancellable{ctx, os.Stdout}))
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	// As /dev/stdout is, where replacing the file would undo the shell's >>.
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if open, openErr := stream.Stat(); err == nil && openErr == nil && os.SameFile(info, open) {
+			return plain.Cause(write(cancellable{ctx, stream}))
+		}
+	}
+	if err == nil && !info.Mode().IsRegular() {
 		stream, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return err

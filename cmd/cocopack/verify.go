@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -45,7 +43,7 @@ func runVerify(c *cli.Context) error {
 	}
 	report, err := check(c, path)
 	switch {
-	case err != nil && (!c.Bool("json") || isUsageError(err) || c.Context.Err() != nil):
+	case err != nil && (!c.Bool("json") || isUsageError(err) || c.Err() != nil):
 		return err
 	case err != nil:
 		say("cocopack: %v", err)
@@ -80,7 +78,7 @@ func check(c *cli.Context, path string) (*verify.Report, error) {
 		return nil, err
 	}
 	for _, file := range []*string{&path, &options.Against} {
-		if *file == "" && file != &path || isPack(*file) {
+		if *file == "" && file != &path || *file != "-" && packfile.IsPackFile(*file) {
 			continue
 		}
 		pack, err := compileTemporarily(c, *file)
@@ -91,19 +89,6 @@ func check(c *cli.Context, path string) (*verify.Report, error) {
 		*file = pack
 	}
 	return verify.File(c.Context, path, options)
-}
-
-func isPack(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || path == "-" {
-		return false // peeking would take the bytes from a pipe
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, packfile.Alignment))
-	return packfile.IsPack(head)
 }
 
 // compileTemporarily returns the path of a pack for the caller to remove.
@@ -119,7 +104,7 @@ func compileTemporarily(c *cli.Context, source string) (string, error) {
 		return pack, nil
 	}
 	_ = os.Remove(pack)
-	if strings.EqualFold(filepath.Ext(source), ".cpk") && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, os.ErrPermission) {
+	if packfile.HasPackName(source) && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, os.ErrPermission) {
 		return "", fmt.Errorf("%s is %w, or its start is damaged. Taken for a source, %w", source, packfile.ErrNotPack, err)
 	}
 	return "", err

@@ -120,12 +120,7 @@ func (s set) addAll(rows *packfile.Buffer) bool {
 	return true
 }
 
-func indexChecks(d *packfile.Directory) []check {
-	x := d.Index
-	if x == nil {
-		return nil
-	}
-	images, annotations := d.RowCount(packfile.ImagesTable), d.RowCount(packfile.AnnotationsTable)
+func indexChecks(d *packfile.Directory) (checks []check) {
 	require := func(part string, holds func() bool) check {
 		return func() string {
 			if holds() {
@@ -134,14 +129,22 @@ func indexChecks(d *packfile.Directory) []check {
 			return "the index has wrong " + part
 		}
 	}
-	return []check{
+	if d.Keys != nil {
+		checks = append(checks, require("top-level keys", func() bool { return validLookup(d.Keys, d.Document.Children[0].Count) }))
+	}
+	x := d.Index
+	if x == nil {
+		return checks
+	}
+	images, annotations := d.RowCount(packfile.ImagesTable), d.RowCount(packfile.AnnotationsTable)
+	return append(checks,
 		require("ranges of annotations", func() bool { return validRanges(x) }),
 		require("source positions", func() bool { return newSet(annotations).addAll(x.SourceOrder) }),
 		require("image ids", func() bool { return validLookup(&x.Images, images) }),
 		require("annotation ids", func() bool { return validLookup(&x.Annotations, annotations) }),
 		require("category ids", func() bool { return validLookup(&x.Categories, annotations) }),
 		require("ids of unlisted images", func() bool { return validLookup(&x.Unlisted, annotations) }),
-	}
+	)
 }
 
 // validRanges requires each image to take the next rows, or those of an

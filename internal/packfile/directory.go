@@ -60,6 +60,7 @@ type Directory struct {
 	Tables       []Table
 	Index        *Index
 	Buffers      []*Buffer
+	Keys         *Lookup
 }
 
 // Table is a top-level list with columns of its own.
@@ -157,7 +158,10 @@ func (c *Column) Buffers() []*Buffer { return []*Buffer{c.Rows, c.Offsets, c.Val
 func (x *Index) Buffers() []*Buffer {
 	all := []*Buffer{x.Starts, x.Stops, x.SourceOrder}
 	for _, l := range []Lookup{x.Images, x.Annotations, x.Categories, x.Unlisted} {
-		all = append(all, l.Integers, l.KeyOffsets, l.Keys, l.Rows)
+		all = append(all, l.Buffers()...)
 	}
 	return all
 }
+
+// Buffers returns the buffers of the look-up in file order.
+func (l *Lookup) Buffers() []*Buffer { return []*Buffer{l.Integers, l.KeyOffsets, l.Keys, l.Rows} }

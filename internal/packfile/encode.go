@@ -25,6 +25,9 @@ func (d *Directory) Layout() {
 	if d.Index != nil {
 		d.Buffers = append(d.Buffers, d.Index.Buffers()...)
 	}
+	if d.Keys != nil {
+		d.Buffers = append(d.Buffers, d.Keys.Buffers()...)
+	}
 	d.Buffers = slices.DeleteFunc(d.Buffers, func(b *Buffer) bool { return b == nil })
 
 	// The directory's size depends on which buffers have a data field, and on
@@ -95,6 +98,10 @@ func (d *Directory) build() []byte {
 	}
 
 	bufferVector := tables(e, d.Buffers, e.buffer)
+	var keys flatbuffers.UOffsetT
+	if d.Keys != nil {
+		keys = e.lookup(*d.Keys)
+	}
 	index := e.index(d.Index)
 	tableVector := tables(e, d.Tables, e.table)
 	columnVector := tables(e, columns, func(c *Column) flatbuffers.UOffsetT { return e.column(c, named[c]) })
@@ -104,6 +111,7 @@ func (d *Directory) build() []byte {
 	b := e.Builder
 	schema.PackStart(b)
 	schema.PackAddFileLength(b, 1) // 1 holds a place that 0 would not get
+	schema.PackAddKeys(b, keys)
 	schema.PackAddBuffers(b, bufferVector)
 	schema.PackAddIndex(b, index)
 	schema.PackAddTables(b, tableVector)

@@ -2,12 +2,35 @@ package packfile
 
 import (
 	"errors"
+	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/cocopack/cocopack/internal/plain"
 )
+
+// Extension ends the name of a pack by custom.
+const Extension = ".cpk"
+
+// HasPackName reports whether a path ends in Extension.
+func HasPackName(path string) bool { return strings.EqualFold(filepath.Ext(path), Extension) }
+
+// IsPackFile reports whether there is a file at path that starts as a pack does.
+func IsPackFile(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // peeking would take the bytes from a pipe
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, Alignment))
+	return IsPack(head)
+}
 
 // Mapping is a whole file mapped read-only.
 type Mapping struct{ Data []byte }

@@ -120,6 +120,10 @@ func (p *parser) parse() {
 	if index != nil {
 		p.parseIndex(index)
 	}
+	if p.Document.Kind == schema.ColumnKindMap {
+		keys := p.lookup(root.Keys(nil))
+		p.Keys = &keys
+	}
 	for _, used := range append(p.usedBuffers, p.usedColumns...) {
 		require(used, "its directory lists something that nothing uses")
 	}

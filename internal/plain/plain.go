@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -94,16 +92,4 @@ func Cause(err error) error {
 		return link.Err
 	}
 	return err
-}
-
-// numberText is the same pattern as the Python reader's.
-var numberText = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
-
-// ParseNumber reads a number that people have written as a string.
-func ParseNumber(text string) (float64, bool) {
-	if text = strings.Trim(text, " \t\r\n"); text == "" || !numberText.MatchString(text) {
-		return math.NaN(), false
-	}
-	number, _ := strconv.ParseFloat(text, 64) // overflow gives an infinity
-	return number, true
 }

@@ -1,4 +1,4 @@
-"""Measure cocopack beside pycocotools, and print the table of docs/performance.md. Linux only."""
+"""Measure cocopack beside pycocotools, and print the tables of docs/performance.md. Linux only."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import awkward
 import sharing
 
 HERE = Path(__file__).parent
@@ -69,6 +70,9 @@ def time_and_size(source: Path, pack: Path) -> None:
     row("its peak anonymous memory", f"{peak:.0f} MiB", "300 MiB", peak <= 300)
     figure = f"{pack.stat().st_size / 1e6:.0f} MB, {share:.2f} of the JSON"
     row("size of the pack", figure, "0.5", share <= 0.5)
+    check = median(run("cocopack", "verify", pack).seconds for _ in range(5))
+    figure = f"{check:.2f} s, {load / check:.0f} times faster"
+    row("`cocopack verify`", figure, "20 times", load / check >= 20)
     for name, what in (("first_boxes", "boxes and labels"), ("first_records", "full records")):
         first = median(probe(name, pack).seconds for _ in range(15))
         figure = f"{first * 1e3:.1f} ms, {load / first:,.0f} times faster"
@@ -91,6 +95,22 @@ def shared_memory(pack: Path) -> None:
         )
 
 
+def awkward_shapes(folder: Path) -> None:
+    print("\n| Source | JSON | Build | Verify | The same at a quarter of the size |")
+    print("|---|---|---|---|---|")
+    source, pack = folder / "awkward.json", folder / "awkward.cpk"
+    for name, make in awkward.SOURCES.items():
+        figures = []
+        for share in (4, 1):
+            source.write_text(make(share))
+            runs = run("cocopack", "build", source, "-o", pack), run("cocopack", "verify", pack)
+            costs = [f"{r.seconds:.2f} s, {r.anonymous / MIB:.0f} MiB" for r in runs]
+            figures.append([f"{source.stat().st_size / 1e6:.0f} MB", *costs])
+        print(f"| {name} | {' | '.join(figures[0])} | {'; '.join(figures[1])} |", flush=True)
+    source.unlink()
+    pack.unlink()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the data, which takes 1 GB at scale 1")
@@ -108,6 +128,7 @@ def main() -> None:
     print("| Measure | Result | Target |\n|---|---|---|")
     time_and_size(source, source.with_suffix(".cpk"))
     shared_memory(source.with_suffix(".cpk"))
+    awkward_shapes(args.folder)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 _EXACT = 2**53  # a float64 holds every integer up to this
 # The same pattern as the Go reader's.
-_NUMBER_TEXT = r"[ \t\r\n]*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?[ \t\r\n]*"
+_NUMBER_TEXT = r"[ \t\r\n]*[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?[ \t\r\n]*"
+_MAX_DIMENSIONS = 32  # numpy 1 has no more
 _DTYPES = {Kind.Bool: "?", Kind.Integer: "q", Kind.Float: "d", Kind.Number: "d"}
 
 
@@ -28,21 +29,25 @@ def _scalars(column: Column | None) -> tuple[Column, list[int]] | None:
     while column.kind == Kind.List and column.rows is None and column.offsets is None:
         shape.append(column.stored.Width())
         (column,) = column.children
-    return (column, shape) if column.kind in _DTYPES and column.rows is None else None
+    is_grid = column.kind in _DTYPES and column.rows is None and len(shape) <= _MAX_DIMENSIONS
+    return (column, shape) if is_grid else None
 
 
-def regular(column: Column | None, dtype: str | None = None) -> NDArray[Any] | None:
-    """Return a full grid of numbers as one array, copying only if it is stored narrower.
+def view(column: Column | None, dtype: str) -> NDArray[Any] | None:
+    """Return a full grid of numbers in place, if it is stored as dtype."""
+    found = _scalars(column)
+    if found is None or found[0].values.format != dtype:
+        return None
+    return found[0].array.reshape(found[1])
 
-    Given a dtype, return it only if it is stored as that, and so never copy.
-    """
+
+def regular(column: Column | None, start: int, stop: int) -> NDArray[Any] | None:
+    """Return rows of a full grid of numbers, copying them only if they are stored narrower."""
     found = _scalars(column)
     if found is None:
         return None
     numbers, shape = found
-    array = numbers.array.reshape(shape)
-    if dtype is not None:
-        return array if numbers.values.format == dtype else None
+    array = numbers.array.reshape(shape)[start:stop]
     if numbers.kind == Kind.Bool:
         check(array.itemsize == 1)
         return array.view(np.bool_)
@@ -95,8 +100,8 @@ def _labels(missing: int) -> Callable[[list[Any]], NDArray[Any]]:
         if None not in integers:
             return np.array(integers, np.int64)
         array = np.empty(len(values), object)  # np.array would unpack lists
-        for i, value in enumerate(values):
-            array[i] = value
+        for i, integer in enumerate(integers):
+            array[i] = values[i] if integer is None else integer
         return array
 
     return convert

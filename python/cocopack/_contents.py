@@ -5,12 +5,13 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from . import _decode
 from ._file import MALFORMED, File, check
 from ._index import Lookup, stored_id
+from ._lists import ListsInMap
 from ._sample import Sample
-from ._schema import ColumnKind as Kind
 from ._table import Table
+
+_NAMES_SHOWN = 10
 
 
 class Contents:
@@ -49,47 +50,41 @@ class Contents:
     def _image_lookup(self) -> Lookup:
         return Lookup(self.file, self.file.index.Images(), len(self.images))
 
-    def table(self, name: str) -> Table:
-        tables = self.tables if name in self.tables else self.all_tables
-        if name not in tables:
-            raise KeyError(f"there is no table {name!r}; the pack has {self.table_names()}")
-        return tables[name]
+    def find_table(self, name: str) -> Table | None:
+        if name in self.tables or self.file.keys is None:
+            return self.tables.get(name)
+        try:
+            return self._lists.find(name)
+        except MALFORMED:
+            raise self.file.damaged() from None
 
-    def table_names(self) -> str:
-        names = list(self.all_tables)
-        return ", ".join(map(repr, names[:10])) + ", ..." * (len(names) > 10) or "no tables"
+    @cached_property
+    def _lists(self) -> ListsInMap:
+        return ListsInMap(self.file)
+
+    def some_table_names(self) -> list[str]:
+        """Return the names of all tables, or of the first few if there are more."""
+        names = dict.fromkeys(self.tables)
+        try:
+            if self.file.keys is not None:
+                names.update(dict.fromkeys(self._lists.first_names(_NAMES_SHOWN + 1)))
+        except MALFORMED:
+            raise self.file.damaged() from None
+        return list(names)
+
+    def describe_tables(self) -> str:
+        names = self.some_table_names()
+        more = ", ..." if len(names) > _NAMES_SHOWN else ""
+        return ", ".join(map(repr, names[:_NAMES_SHOWN])) + more or "no tables"
 
     @cached_property
     def main_table(self) -> Table | None:
         """The table whose rows a pack's items are, if there is one."""
         if self.is_coco:
             return self.images
-        tables = self.all_tables
-        if len(tables) == 1:
-            return next(iter(tables.values()))
-        return tables.get("records", tables.get("data_list"))
-
-    @cached_property
-    def all_tables(self) -> dict[str, Table]:
-        """Also the lists that a document with very many keys keeps in its own columns."""
-        try:
-            return {**self._lists_in_document(), **self.tables}
-        except MALFORMED:
-            raise self.file.damaged() from None
-
-    def _lists_in_document(self) -> dict[str, Table]:
-        if self.file.document.kind != Kind.Map:
-            return {}
-        keys, values = self.file.document.children
-        names, tables = _decode.decoder(keys)(0, keys.count), {}
-        for lists in values.children if values.kind == Kind.Union else [values]:
-            if lists.kind == Kind.List:
-                (items,), offsets, width = lists.children, lists.offsets, lists.stored.Width()
-                for i, row in enumerate(lists.rows or range(lists.count)):
-                    start, stop = offsets[i : i + 2] if offsets else (i * width, (i + 1) * width)
-                    check(start <= stop <= items.count)
-                    tables[names[row]] = Table(self.file, names[row], items, range(start, stop))
-        return tables
+        names = self.some_table_names()
+        tables = map(self.find_table, names if len(names) == 1 else ["records", "data_list"])
+        return next((table for table in tables if table is not None), None)
 
     def document(self) -> Any:
         """Return the source with an empty list in place of each of the file's tables."""

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 VERSION = 1
 _VALUES_PER_BYTE = 8
+_MAX_DEPTH = 2 * 128 + 1  # of columns: each level of nesting, and the last, may be a union
 # The struct and numpy code of each Element. Bits are read as bytes.
 _CODES = "BbHhIiQqdB"
 # What FlatBuffers, struct and numpy raise when offsets or types make no sense.
@@ -31,7 +32,6 @@ MALFORMED = (
     TypeError,
     ValueError,
     ArithmeticError,
-    RecursionError,
 )
 
 
@@ -82,23 +82,24 @@ class File:
             raise self.damaged("a buffer lies outside the file")
         self.kind = ("records", "coco")[root.Kind()]
         self.content_id: bytes = root.ContentIdAsNumpy().tobytes()
-        self.index = root.Index()
+        self.index, self.keys = root.Index(), root.Keys()
         if (self.index is None) == (self.kind == "coco"):
             raise self.damaged("its index does not fit its kind")
 
         self._column_count = root.ColumnsLength()
         self._owners: dict[int, tuple[int, int]] = {}
-        self.document = self.column(0, (-1, -1))
+        self.document = self.column(0, (-1, -1), 0)
         tables = (root.Tables(i) for i in range(root.TablesLength()))
         self.tables = {
-            table.Name().decode(): self.column(table.Column(), (-1, i))
+            table.Name().decode(): self.column(table.Column(), (-1, i), 0)
             for i, table in enumerate(tables)
         }
 
-    def column(self, position: int, owner: tuple[int, int]) -> Column:
+    def column(self, position: int, owner: tuple[int, int], depth: int) -> Column:
         """Return a column for its one owner: a parent's position and a child's number."""
         check(position < self._column_count and self._owners.setdefault(position, owner) == owner)
-        return Column(self, position, self._root.Columns(position))
+        check(depth <= _MAX_DEPTH)
+        return Column(self, position, depth, self._root.Columns(position))
 
     def view(self, buffer: int, count: int | None = None) -> memoryview:
         """Return a buffer's elements. Short slices are quicker to read than an array's."""
@@ -119,8 +120,8 @@ class File:
 class Column:
     """A node of the column tree. Its parts are read when first asked for."""
 
-    def __init__(self, file: File, position: int, stored: Any) -> None:
-        self.file, self.stored, self._position = file, stored, position
+    def __init__(self, file: File, position: int, depth: int, stored: Any) -> None:
+        self.file, self.stored, self._position, self._depth = file, stored, position, depth
         self.kind: int = stored.Kind()
         self.count: int = stored.Count()
         check(self.count <= len(file.bytes) * _VALUES_PER_BYTE)
@@ -129,7 +130,10 @@ class Column:
     def children(self) -> list[Column]:
         stored = self.stored
         positions = stored.ChildrenAsNumpy().tolist() if stored.ChildrenLength() else []
-        return [self.file.column(at, (self._position, i)) for i, at in enumerate(positions)]
+        return [
+            self.file.column(at, (self._position, i), self._depth + 1)
+            for i, at in enumerate(positions)
+        ]
 
     @cached_property
     def fields(self) -> dict[str, Column]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def open(path: str | os.PathLike[str]) -> Pack:
-    """Map a pack. It takes the same short time at any size."""
+    """Map a pack. It takes the same short time for any number of records."""
     path = os.fsdecode(path)
     # Not abspath, which misreads ".." after a symbolic link.
     return Pack(Contents(path if os.path.isabs(path) else os.path.join(os.getcwd(), path)))
@@ -56,7 +56,7 @@ class Pack:
         if table is None:
             raise TypeError(
                 "the pack is no sequence, since it has not exactly one table; "
-                f"use pack.table(name) or pack.load(). It has {self._contents.table_names()}"
+                f"use pack.table(name) or pack.load(). It has {self._contents.describe_tables()}"
             )
         return table
 
@@ -105,9 +105,11 @@ class Pack:
         current = np.arange(len(self)) if self._rows is None else self._rows
         if not isinstance(rows, slice):
             rows = np.asarray(rows if hasattr(rows, "__getitem__") else list(rows))
+            if rows.dtype == bool and rows.shape != current.shape:
+                raise IndexError(f"the mask has {rows.size} entries for {len(current)} items")
             if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "biu"):
                 raise TypeError("select takes a flat sequence of integers or of booleans")
-            if rows.size == 0:
+            if rows.size == 0 and rows.dtype.kind == "f":  # numpy's guess for []
                 rows = slice(0)
         return Pack(self._contents, current[rows])
 
@@ -126,7 +128,10 @@ class Pack:
 
     def table(self, name: str) -> Table:
         """Return a top-level list by its key, or "records" if the source is a list."""
-        return self._contents.table(name)
+        table = self._contents.find_table(name)
+        if table is None:
+            raise KeyError(f"no table {name!r}; the pack has {self._contents.describe_tables()}")
+        return table
 
     def load(self) -> Any:
         """Return the whole source, as json.load does, and in as much memory."""

@@ -385,7 +385,8 @@ def TableEnd(builder):
 
 
 
-# Rows sorted by an id. Equal ids are adjacent, in source order.
+# Rows sorted by an id. Equal ids are adjacent, in source order. All four
+# buffers are there, even if empty.
 class Lookup(object):
     __slots__ = ['_tab']
 
@@ -791,8 +792,20 @@ class Pack(object):
         o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(22))
         return o == 0
 
+    # Present if the first column is a Map: its members by key, so that finding
+    # one of a million top-level lists needs no scan.
+    # Pack
+    def Keys(self):
+        o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(24))
+        if o != 0:
+            x = self._tab.Indirect(o + self._tab.Pos)
+            obj = Lookup()
+            obj.Init(self._tab.Bytes, x)
+            return obj
+        return None
+
 def PackStart(builder):
-    builder.StartObject(10)
+    builder.StartObject(11)
 
 def PackAddVersion(builder, version):
     builder.PrependUint32Slot(0, version, 0)
@@ -838,6 +851,9 @@ def PackAddBuffers(builder, buffers):
 
 def PackStartBuffersVector(builder, numElems):
     return builder.StartVector(4, numElems, 4)
+
+def PackAddKeys(builder, keys):
+    builder.PrependUOffsetTRelativeSlot(10, flatbuffers.number_types.UOffsetTFlags.py_type(keys), 0)
 
 def PackEnd(builder):
     return builder.EndObject()

@@ -32,9 +32,9 @@ class Table:
 
     __module__ = "cocopack"
 
-    def __init__(self, file: File, name: str, items: Column | None, rows: range | None = None):
+    def __init__(self, file: File, name: str, items: Column | None) -> None:
         self._file, self._name, self._items = file, name, items
-        self._rows = rows if rows is not None else range(items.count if items else 0)
+        self._rows = range(items.count if items else 0)
         self._decoders: dict[tuple[str, ...] | None, _decode.Decoder] = {}
         self._views: dict[str, NDArray[Any] | None] = {}
 
@@ -62,6 +62,9 @@ class Table:
 
         return reopen_table, (self._file.path, self._file.content_id, self._name)
 
+    def __deepcopy__(self, memo: object) -> Table:
+        return self  # nothing in it ever changes
+
     def column(self, key: str) -> NDArray[Any]:
         """Return what every row has under a key as a read-only int64, float64 or bool array.
 
@@ -76,11 +79,11 @@ class Table:
         ):
             return self._sample_field(key, start, stop)
         try:
-            array = _arrays.regular(self._field(key))
+            array = _arrays.regular(self._field(key), start, stop)
         except MALFORMED:
             self._fail()
         if array is not None:
-            return array[start:stop]
+            return array
         records = [row for row in self._read(start, stop, (key,)) if type(row) is dict]
         if self._rows and not any(records):
             raise KeyError(f"no row of {self._name!r} has the key {key!r}")
@@ -88,6 +91,12 @@ class Table:
         if array is None:
             raise TypeError(f"{key!r} in {self._name!r} does not fit an array; read the rows")
         return _arrays.read_only(array)
+
+    def _part(self, name: str, start: int, stop: int) -> Table:
+        """Return some of the rows as a table that shares this one's decoders."""
+        part = Table(self._file, name, self._items)
+        part._rows, part._decoders = range(start, stop), self._decoders
+        return part
 
     def _fail(self) -> NoReturn:
         raise self._file.damaged() from None
@@ -134,7 +143,7 @@ class Table:
     def _find_view(self, key: str) -> NDArray[Any] | None:
         dtype, shape, _ = _arrays.SAMPLE_FIELDS[key]
         try:
-            view = _arrays.regular(self._field(key), dtype)
+            view = _arrays.view(self._field(key), dtype)
         except MALFORMED:
             self._fail()
         return view if view is not None and view.shape == (len(self), *shape) else None

@@ -53,7 +53,19 @@ class Trees:
     """Random JSON, with the habits that make columns irregular and guesses wrong."""
 
     IDS = (1, 2, 3, 2.0, "2", "a", "", True, None, 2.5, 2**53 + 1, 2**64, 2.0**64, -7, math.nan, [])
-    TEXTS = ("", "a", "7", " 1.5", '"},{"id": 1},{"', "],[1],[", '","', "é\0\n\\", "😀", "\ud800")
+    TEXTS = (
+        "",
+        "a",
+        "7",
+        "+1" + "0" * 900 + "e-900",
+        " 1.5",
+        '"},{"id": 1},{"',
+        "],[1],[",
+        '","',
+        "é\0\n\\",
+        "😀",
+        "\ud800",
+    )
     EDGES = (2**23, 2**31, 2**32, 2**53, 2**63, 10**30)
 
     def __init__(self, seed):

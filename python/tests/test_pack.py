@@ -1,11 +1,13 @@
 import copy
 import gc
+import json
 import math
 import multiprocessing
 import pickle
 import shutil
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -75,13 +77,13 @@ def test_irregular_fields(packed):
         {"bbox": [1, 2, 3, None], "area": "nan?", "iscrowd": None},
     ]
     annotations = [{**a, "image_id": 1} for a in annotations]
-    annotations += [{"image_id": 2, "category_id": "cat"}, {"image_id": 2}]
+    annotations += [{"image_id": 2, "category_id": label} for label in ("cat", None, "007")]
     first, second = packed({"images": [{"id": 1}, {"id": 2}], "annotations": annotations})
     assert spell(first.boxes.tolist()) == spell([[1.0, 2.5, 3.0, 4.0], [NAN] * 4, [NAN] * 4])
     assert spell(first.area.tolist()) == spell([10.0, NAN, NAN])
     assert (first.category_ids.tolist(), first.category_ids.dtype) == ([7, 2, -1], "i8")
     assert first.iscrowd.tolist() == [1, 0, 0]
-    assert (second.category_ids.tolist(), second.category_ids.dtype) == (["cat", -1], object)
+    assert (second.category_ids.tolist(), second.category_ids.dtype) == (["cat", -1, 7], object)
     assert (first.file_name, first.width, first.height) == (None, None, None)
 
 
@@ -114,7 +116,7 @@ def test_select(pack):
     assert (len(some.table("images")), some.load()) == (3, pack.load())
     with pytest.raises(KeyError):
         some.by_id(3)
-    for rows in ([3], [True]):
+    for rows in ([3], [True], np.zeros(0, bool)):
         with pytest.raises(IndexError):
             pack.select(rows)
     with pytest.raises(TypeError):
@@ -163,6 +165,11 @@ def test_a_column_never_rounds(packed):
         packed([{"x": 2**53 + 1}, {}]).table("records").column("x")
 
 
+def test_a_column_too_deep_for_numpy(packed):
+    with pytest.raises(TypeError):
+        packed([{"x": json.loads("[" * 70 + "1" + "]" * 70)}]).table("records").column("x")
+
+
 def test_records_packs(packed):
     rows = [{"a": 1}, [2], None]
     for pack in (packed(rows), packed({"only": rows}), packed({"x": [], "data_list": rows})):
@@ -187,6 +194,18 @@ def test_every_top_level_list_is_a_table(packed):
     assert (pack.meta, list(pack.table("\ud800")), ids(pack)) == ({"info": 5}, [1], [1])
 
 
+def test_reading_many_tables_keeps_nothing(packed):
+    pack = packed({f"{i}.jpg": [{"label": i}] for i in range(5000)})
+    assert pack.table("4999.jpg")[0] == {"label": 4999}
+    tracemalloc.start()
+    total = sum(pack.table(f"{i}.jpg")[0]["label"] for i in range(300, 5000))
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (total, kept < 50_000) == (sum(range(300, 5000)), True)
+    with pytest.raises(TypeError, match=r"'9.jpg', \.\.\."):
+        len(pack)
+
+
 def test_pickles_and_copies_hold_no_data(tmp_path, monkeypatch):
     monkeypatch.chdir(TESTDATA)
     pack = cocopack.open(SHAPES.name)
@@ -207,7 +226,7 @@ def test_a_rebuild_spares_readers_and_is_noticed_on_unpickling(tmp_path):
     build(source, tmp_path / "a.cpk")
     assert ids(pickle.loads(pickled)) == [7, 3, 9]
     build(TESTDATA / "every-kind.json", tmp_path / "a.cpk")
-    assert ids(pack) == [7, 3, 9]
+    assert ids(pack) == ids(copy.deepcopy(list(pack))) == [7, 3, 9]
     with pytest.raises(cocopack.PackError, match="rebuilt with other content"):
         pickle.loads(pickled)
 

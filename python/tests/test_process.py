@@ -120,3 +120,12 @@ def test_a_terminal_gets_a_bar(quiet, source, tmp_path):
                 shown += text
     assert process.returncode == 0
     assert (b"\rbuilding" in shown, b"coco pack" in shown) == (not quiet, not quiet)
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_export_appends_to_a_redirected_output(name, tmp_path):
+    (tmp_path / "log").write_text("kept\n")
+    with open(tmp_path / "log", "a") as log:
+        command = ["cocopack", "export", TESTDATA / "shapes.v1.cpk", "-o", name]
+        subprocess.run(command, stdout=log, check=True)
+    assert (tmp_path / "log").read_text().startswith('kept\n{"info":')

@@ -5,7 +5,7 @@ import json
 import os
 
 import pytest
-from support import TESTDATA, run, spell
+from support import TESTDATA, build, run, spell
 
 import cocopack
 
@@ -25,6 +25,7 @@ PRETTY = json.dumps(DATA, ensure_ascii=False, indent="\t")
         ("sorted.v2.json", json.dumps(DATA, sort_keys=True).encode(), [], "sorted.v2.cpk"),
         ("données 标注.Json.GZ", gzip.compress(PRETTY.encode()), [], "données 标注.cpk"),
         ("zipped.json", gzip.compress(TEXT.encode()), [], "zipped.cpk"),
+        ("padded.gz", gzip.compress(TEXT.encode()) + bytes(512), [], "padded.cpk"),
         ("gbk.json", TEXT.encode("gbk"), ["--encoding", "GBK"], "gbk.cpk"),
         ("sjis.json", TEXT.encode("shift_jis"), ["--encoding", "shift-jis"], "sjis.cpk"),
     ],
@@ -49,3 +50,17 @@ def test_other_encodings_are_not_guessed(encoding, tmp_path):
     assert done.returncode == 1
     assert b"line 1, column 3" in done.stderr
     assert b"--encoding" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    ["gbk", "gb2312", "shift_jis", "cp932", "euc_jp", "cp949", "cp1252", "cp1251", "latin-1"],
+)
+def test_every_character_decodes_as_in_python(encoding, tmp_path):
+    characters = "".join(map(chr, [*range(0xA0, 0xD800), *range(0xF900, 0xFFFD)]))
+    encoded = [c.encode(encoding, "ignore") for c in characters]
+    content = b'["' + b"".join(e for e in encoded if not e.isascii()) + b'"]'
+    (tmp_path / "a.json").write_bytes(content)
+    pack = cocopack.open(build(tmp_path / "a.json", tmp_path / "a.cpk", "--encoding", encoding))
+    pairs = zip(pack[0], json.loads(content.decode(encoding))[0])
+    assert [(ours, pythons) for ours, pythons in pairs if ours != pythons] == []

@@ -14,23 +14,28 @@ func Plan(s *shape.Shape) *packfile.Column {
 	return plan(s)
 }
 
-// Widen stores the annotation fields that samples hand out in the types they
-// are handed out in, so that readers need not copy them.
-func Widen(annotations *packfile.Column) {
-	widen := func(c *packfile.Column, element schema.Element) {
-		isInteger := c != nil && c.Kind == schema.ColumnKindInteger
-		isFloat := c != nil && (c.Kind == schema.ColumnKindFloat || c.Kind == schema.ColumnKindNumber)
-		// A float64 may not hold the integers that need 64 bits.
-		if isInteger && c.Values.Element != schema.ElementInt64 || isFloat && element == schema.ElementFloat64 {
+// PlanAnnotations is Plan, but stores the fields that samples hand out in the
+// types they are handed out in, so that readers need not copy them.
+func PlanAnnotations(s *shape.Shape) *packfile.Column {
+	annotations := Plan(s)
+	for key, element := range map[string]schema.Element{
+		"bbox": schema.ElementFloat64, "area": schema.ElementFloat64,
+		"category_id": schema.ElementInt64, "iscrowd": schema.ElementInt64,
+	} {
+		c := annotations.Field(key)
+		if c == nil {
+			continue
+		}
+		values := &s.Objects.Fields[s.Objects.Keys.Find([]byte(key), 0)].Shape
+		if key == "bbox" && c.Kind == schema.ColumnKindList {
+			c, values = c.Children[0], &values.Lists.Items
+		}
+		n := values.Numbers
+		if n != nil && c.Kind != schema.ColumnKindUnion && n.Wide == 0 && (element == schema.ElementFloat64 || n.Floats == 0) {
 			c.Values, c.Decimals = packfile.NewBuffer(element, c.Count), 0
 		}
 	}
-	if box := annotations.Field("bbox"); box != nil && box.Kind == schema.ColumnKindList {
-		widen(box.Children[0], schema.ElementFloat64)
-	}
-	widen(annotations.Field("area"), schema.ElementFloat64)
-	widen(annotations.Field("category_id"), schema.ElementInt64)
-	widen(annotations.Field("iscrowd"), schema.ElementInt64)
+	return annotations
 }
 
 func plan(s *shape.Shape) *packfile.Column {

@@ -6,9 +6,20 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cocopack/cocopack/compile/internal/tape"
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/schema"
 )
+
+// Keys returns the members of an object sorted by key.
+func Keys(object tape.Value) *packfile.Lookup {
+	var keys IDs
+	for members := object.Content(); len(members) > 0; members = members.Next().Next() {
+		keys.Add(members)
+	}
+	sorted := lookup(&keys, func(i int) int { return i }, 0)
+	return &sorted
+}
 
 // lookup sorts the ids of the rows that are stored at firstRow or later.
 func lookup(ids *IDs, storedRow func(int) int, firstRow int) packfile.Lookup {

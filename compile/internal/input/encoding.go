@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"github.com/cocopack/cocopack/internal/plain"
@@ -68,8 +70,16 @@ func CheckEncoding(name string) error {
 // pythonNames are the spellings that Python has and the web's lists lack.
 var pythonNames = map[string]string{
 	"cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5",
-	"latin-1": "latin1", "mac-roman": "macintosh", "euc-cn": "gbk",
+	"latin-1": "latin1", "mac-roman": "macintosh", "euc-cn": "gb2312", "ascii": "us-ascii",
+	"shift-jis": "sjis", "shiftjis": "sjis", "eucjp": "euc-jp",
 }
+
+// x/text has Windows' tables. Under these names Python follows the national
+// standard, which differs in a few signs.
+var (
+	jisSigns      = map[rune]rune{'～': '〜', '∥': '‖', '－': '−', '￠': '¢', '￡': '£', '￢': '¬'}
+	standardSigns = map[string]map[rune]rune{"sjis": jisSigns, "euc-jp": jisSigns, "gb2312": {'·': '・', '—': '―'}}
+)
 
 func namedEncoding(name string) (textEncoding, error) {
 	label := strings.ReplaceAll(strings.ToLower(name), "_", "-")
@@ -90,7 +100,8 @@ func namedEncoding(name string) (textEncoding, error) {
 	if encoding == nil {
 		return textEncoding{}, fmt.Errorf("unknown encoding %s; known ones include gbk, shift_jis and windows-1252", plain.Quote(name))
 	}
-	return textEncoding{name: name, decoder: strictDecoder{encoding.NewDecoder()}}, nil
+	respell := runes.Map(func(r rune) rune { return cmp.Or(standardSigns[label][r], r) })
+	return textEncoding{name: name, decoder: strictDecoder{transform.Chain(encoding.NewDecoder(), respell)}}, nil
 }
 
 // strictDecoder undoes the replacement character that x/text puts for bad input.

@@ -11,8 +11,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/digest"
 	"github.com/cocopack/cocopack/internal/plain"
@@ -73,11 +71,7 @@ func (s *Source) openRaw(ctx context.Context, path string) (err error) {
 func (s *Source) unpack(ctx context.Context, encoding string) (err error) {
 	s.Text = s.raw
 	if bytes.HasPrefix(s.head(), []byte{0x1f, 0x8b}) {
-		var unzipped io.Reader
-		if unzipped, err = gzip.NewReader(whole(s.Text)); err == nil {
-			s.Text, err = s.spool(ctx, unzipped)
-		}
-		if err != nil {
+		if s.Text, err = s.spool(ctx, &gunzipper{zipped: whole(s.Text)}); err != nil {
 			return fmt.Errorf("cannot decompress it; copy or download it again if it is cut short: %w", err)
 		}
 	}
@@ -105,7 +99,7 @@ func (s *Source) head() []byte {
 	return head[:n]
 }
 
-func whole(r *io.SectionReader) io.Reader {
+func whole(r *io.SectionReader) *bufio.Reader {
 	return bufio.NewReaderSize(io.NewSectionReader(r, 0, r.Size()), 1<<18)
 }
 

@@ -34,25 +34,28 @@ type Options struct {
 	Progress   func(offset int64) // called in order, by one goroutine at a time
 }
 
-// Stats counts how the guesses at record boundaries fared.
-type Stats struct{ Right, Wrong int }
+// Result says how a source was read.
+type Result struct {
+	AsLines                    bool
+	rightGuesses, wrongGuesses int // for tests, since a wrong guess shows in nothing else
+}
 
 type reader struct {
 	Options
-	Stats
+	Result
 	window // for all that is parsed in sequence
 	store  *rows.Store
 }
 
 // Read parses UTF-8 text into an empty store. A fault in the text is an *Error.
-func Read(ctx context.Context, source *io.SectionReader, store *rows.Store, options Options) (Stats, error) {
+func Read(ctx context.Context, source *io.SectionReader, store *rows.Store, options Options) (Result, error) {
 	r := reader{Options: options, store: store}
 	r.source, r.out = source, &store.Document
 	err := r.read(ctx)
 	if fault, ok := errors.AsType[*Error](err); ok {
 		fault.locate(source)
 	}
-	return r.Stats, err
+	return r.Result, err
 }
 
 func (r *reader) read(ctx context.Context) error {
@@ -75,13 +78,17 @@ func (r *reader) read(ctx context.Context) error {
 		}
 		r.store.Reset()
 	}
+	r.AsLines = true
 	_, err = r.table(ctx, r.placeTable(packfile.RecordsTable), start, layout{lines: true, depth: 1})
 	return err
 }
 
+// endsLine takes a lone carriage return too, as Python's text files do.
+func endsLine(text []byte) bool { return bytes.ContainsAny(text, "\n\r") }
+
 func (r *reader) hasNewline(start, end int64) bool {
 	for ; start < end && r.load(start, int(min(end-start, int64(r.PieceBytes)))) == nil; start += int64(r.length()) {
-		if bytes.IndexByte(r.buf, '\n') >= 0 {
+		if endsLine(r.buf) {
 			return true
 		}
 	}

@@ -130,6 +130,8 @@ func advice(rest []byte, expected string) string {
 		return `; a backslash itself, as in a Windows path, is written \\`
 	case found == "/" || found == "#":
 		return "; JSON has no comments"
+	case found == "`":
+		return "; remove the Markdown fence around the JSON"
 	case expected != aValue && expected != aKey:
 		return ""
 	}

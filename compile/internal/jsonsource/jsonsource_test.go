@@ -168,7 +168,7 @@ func TestVeryLongNumbers(t *testing.T) {
 	}
 }
 
-func read(t testing.TB, text []byte, pieceBytes int) ([]byte, Stats, error) {
+func read(t testing.TB, text []byte, pieceBytes int) ([]byte, Result, error) {
 	scratch, err := atomicfile.NewScratch(os.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -200,7 +200,7 @@ func TestGuesses(t *testing.T) {
 			t.Errorf("%s: the tape depends on the pieces (%v)", c.name, err)
 		}
 		// The last piece meets the table's own closing bracket, and is parsed again.
-		if c.misleading && stats.Wrong < 10 || !c.misleading && (stats.Wrong > 1 || stats.Right < 190) {
+		if c.misleading && stats.wrongGuesses < 10 || !c.misleading && (stats.wrongGuesses > 1 || stats.rightGuesses < 190) {
 			t.Errorf("%s: guesses went %+v", c.name, stats)
 		}
 	}
@@ -221,7 +221,7 @@ func FuzzTokenizer(f *testing.F) {
 		if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && !bytes.Equal(got, want) {
 			t.Fatalf("%q in pieces of %d: got %v, but whole %v", text, 1+int(pieceBytes), err, wantErr)
 		}
-		if isValue != (err == nil) && (isValue || !bytes.Contains(text, []byte("\n"))) {
+		if isValue != (err == nil) && (isValue || !endsLine(text)) {
 			t.Fatalf("%q: one value is %v, but reading gives %v", text, isValue, err)
 		}
 	})

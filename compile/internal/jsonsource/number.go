@@ -1,13 +1,13 @@
 package jsonsource
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
 	"strconv"
 
 	"github.com/cocopack/cocopack/compile/internal/tape"
+	"github.com/cocopack/cocopack/internal/number"
 	"github.com/cocopack/cocopack/internal/packfile"
 )
 
@@ -118,7 +118,7 @@ func (p *parser) number(start int) int {
 	case exact && places <= packfile.MaxDecimals && digits != 0 && max(digits, -digits) < packfile.MaxExactInteger:
 		p.decimal(digits, places)
 	default:
-		p.out.Float(parseFloat(buf[start:end]))
+		p.out.Float(number.ParseFloat(buf[start:end]))
 	}
 	return end
 }
@@ -140,7 +140,7 @@ func (p *parser) exponent(start, letter int) int {
 	if end == first {
 		return p.expect(end, "a digit in the exponent")
 	}
-	p.out.Float(parseFloat(p.buf[start:end]))
+	p.out.Float(number.ParseFloat(p.buf[start:end]))
 	return end
 }
 
@@ -165,33 +165,4 @@ func (p *parser) decimal(digits int64, places int) {
 	} else {
 		p.out.Float(float64(digits) / packfile.PowersOfTen[places])
 	}
-}
-
-// decidingDigits is more digits than can affect how a double is rounded.
-const decidingDigits = 780
-
-func parseFloat(text []byte) float64 {
-	if len(text) > decidingDigits {
-		text = shorten(text)
-	}
-	value, _ := strconv.ParseFloat(string(text), 64) // overflow gives an infinity, as in Python
-	return value
-}
-
-// shorten respells a very long number, whose decimal point strconv can misplace.
-func shorten(text []byte) []byte {
-	text, negative := bytes.CutPrefix(text, []byte("-"))
-	mantissa, exponentText, _ := bytes.Cut(bytes.ToLower(text), []byte("e"))
-	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
-	exponent, _ := strconv.ParseInt(string(exponentText), 10, 40) // 0 if absent; saturates
-	digits := bytes.TrimLeft(append(whole[:len(whole):len(whole)], fraction...), "0")
-	exponent += int64(len(digits) - len(fraction))
-	if digits = bytes.TrimRight(digits, "0"); len(digits) > decidingDigits {
-		digits = append(digits[:decidingDigits], '1')
-	}
-	short := append(append([]byte("-0."), digits...), '0', 'e')
-	if !negative {
-		short = short[1:]
-	}
-	return strconv.AppendInt(short, exponent, 10)
 }

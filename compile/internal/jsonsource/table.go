@@ -97,10 +97,10 @@ func (r *reader) table(ctx context.Context, table *rows.Table, start int64, l la
 			return nil // a long record covers the whole stretch
 		}
 		if p.first != at || p.err != nil {
-			r.Wrong++
+			r.wrongGuesses++
 			return parseOn(p, limit)
 		}
-		r.Right++
+		r.rightGuesses++
 		return accept(p)
 	})
 	return at, err
@@ -140,7 +140,7 @@ func (p *piece) parse(first, limit int64, l layout, longest int) {
 // lineEnd passes the end of a line and any blank lines.
 func (p *piece) lineEnd(i int) int {
 	next := skipSpace(p.buf, i)
-	if p.closed = next == p.length(); !p.closed && bytes.IndexByte(p.buf[i:next], '\n') < 0 {
+	if p.closed = next == p.length(); !p.closed && !endsLine(p.buf[i:next]) {
 		return p.expect(next, "the end of the line")
 	}
 	return next

@@ -70,7 +70,9 @@ func (w *window) step(at int64, size, limit int, parse func(i int) int) (int64, 
 		if err := w.load(at, min(max(size, 4*held), limit)); err != nil {
 			return at, err
 		}
-		held = w.length()
+		if held = w.length(); held > size { // a long value: append would copy it again and again
+			w.out.Tape = slices.Grow(w.out.Tape, held)
+		}
 	}
 }
 

@@ -1,0 +1,35 @@
+"""The top-level lists of a source whose keys are data, which have no columns of their own."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+
+from ._file import File, check
+from ._index import Lookup, stored_id
+from ._schema import ColumnKind as Kind
+from ._table import Table
+
+
+class ListsInMap:
+    """Makes a table for a key when asked, and keeps nothing for it: there may be millions."""
+
+    def __init__(self, file: File) -> None:
+        keys, values = file.document.children
+        self._names, self._lookup = Table(file, "", keys), Lookup(file, file.keys, keys.count)
+        branches = values.children if values.kind == Kind.Union else [values]
+        self._lists = lists = next((b for b in branches if b.kind == Kind.List), None)
+        self._members = (lists.rows or range(lists.count)) if lists else range(0)
+        self._items = Table(file, "", lists.children[0] if lists else None)
+
+    def first_names(self, count: int) -> list[str]:
+        return [self._names[member] for member in self._members[:count]]
+
+    def find(self, name: str) -> Table | None:
+        for member in self._lookup.rows(stored_id(name)):
+            i = bisect_left(self._members, member)
+            if self._lists and member in self._members[i : i + 1]:
+                offsets, width = self._lists.offsets, self._lists.stored.Width()
+                start, stop = offsets[i : i + 2] if offsets else (i * width, (i + 1) * width)
+                check(start <= stop <= len(self._items))
+                return self._items._part(name, start, stop)
+        return None
