@@ -43,13 +43,15 @@ test-install: .build/dev-tools
 fuzz:
 	go test ./compile/internal/jsonsource -run '^$$' -fuzz FuzzTokenizer -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
 	go test ./verify -run '^$$' -fuzz FuzzPack -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
+	go test ./compile/internal/picklesource -run '^$$' -fuzz FuzzPickle -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
+	go test ./compile/internal/picklesource -run '^$$' -fuzz FuzzNPY -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
 
 cross:
 	@set -e; for platform in $(PLATFORMS); do echo "go build for $$platform"; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; done
 
 bench: command .build/dev-tools
-	$(RUN_PYTHON) python/benchmarks/run.py .build/bench
+	$(RUN_PYTHON) python/benchmarks/run.py .build/bench $(PARTS)
 
 # Needs flatc 25.12.19, as in conda-forge's flatbuffers package.
 generate:

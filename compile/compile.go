@@ -3,19 +3,17 @@ package compile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
-	"github.com/cocopack/cocopack/compile/internal/input"
 	"github.com/cocopack/cocopack/compile/internal/rows"
 	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/plain"
 )
 
-// Build compiles sources into a pack at output. JSON takes exactly one source,
-// which is "-" for standard input.
+// Build compiles sources into a pack at output. VOC takes several directories
+// or files. JSON and pickles take one source, which is "-" for standard input.
 //
 // The same source and options always give the same bytes. The output is
 // replaced in one step, and stays as it was if the build fails or ctx ends.
@@ -25,8 +23,10 @@ func Build(ctx context.Context, sources []string, output string, options Options
 	if err := b.prepare(sources); err != nil {
 		return nil, err
 	}
-	if atomicfile.Same(b.source, output) {
-		return nil, fmt.Errorf("%s is the source itself, and would be lost; name another output", output)
+	for _, source := range append([]string{b.VG, b.Classes, b.Split}, sources...) {
+		if atomicfile.Same(source, output) {
+			return nil, fmt.Errorf("%s is the source itself, and would be lost; name another output", output)
+		}
 	}
 	if holdsOtherData(output) {
 		return nil, fmt.Errorf("%s exists and is not a pack, and would be lost; remove it or name another output", output)
@@ -42,9 +42,9 @@ func Build(ctx context.Context, sources []string, output string, options Options
 	}
 	defer scratch.Discard()
 
-	b.store = rows.NewStore(scratch)
-	if err := b.read(ctx, file.Dir()); err != nil {
-		return nil, b.sourceError(ctx, err)
+	b.store, b.scratchDir = rows.NewStore(scratch), file.Dir()
+	if err := b.read(ctx); err != nil {
+		return nil, err
 	}
 	if err = b.write(ctx, file, scratch); err == nil {
 		scratch.Discard() // first, or syncing the pack may write this out too
@@ -65,18 +65,4 @@ func holdsOtherData(output string) bool {
 	info, err := os.Stat(output)
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0 &&
 		!packfile.HasPackName(output) && !packfile.IsPackFile(output)
-}
-
-// sourceError names the source in an error, unless it is not to blame.
-func (b *build) sourceError(ctx context.Context, err error) error {
-	if scratch, ok := errors.AsType[*atomicfile.ScratchError](err); ok {
-		return scratch
-	}
-	switch {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case b.source == input.Stdin:
-		return fmt.Errorf("standard input: %w", err)
-	}
-	return fmt.Errorf("%s: %w", b.source, err)
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cocopack/cocopack/compile/internal/embodied"
+
 	"github.com/cocopack/cocopack/compile/internal/input"
 	"github.com/cocopack/cocopack/compile/internal/jsonsource"
 	"github.com/cocopack/cocopack/compile/internal/rows"
@@ -20,11 +22,25 @@ var ErrOptions = errors.New("wrong usage")
 
 // Options adjust a build. The zero value suits most.
 type Options struct {
-	// Format overrides what is detected from the content. "coco" and "records"
-	// set the kind of the pack; "json" and "jsonl" set the syntax of the source.
+	// Format overrides what is detected from the content. "coco", "voc",
+	// "embodiedscan" and "records" set the kind of the pack; "json" and "jsonl"
+	// set the syntax of the source.
 	Format string
 	// Encoding is that of a source that is not Unicode, such as "gbk".
 	Encoding string
+
+	// Split chooses VOC's images: a name under ImageSets/Main, or a path.
+	Split string
+	// Classes is the path of a list of VOC's class names, one to a line.
+	Classes string
+	// VOCOneBased takes VOC's corners for pixels that count from 1, both inside the box.
+	VOCOneBased bool
+
+	// VG is the path of EmbodiedScan's grounding prompts.
+	VG string
+	// Occupancy is the directory of EmbodiedScan's occupancy files.
+	Occupancy string
+
 	// Threads limits the cores used. 0 means all.
 	Threads int
 	// Progress, if not nil, gets the share of the work that is done, from 0 to
@@ -33,14 +49,16 @@ type Options struct {
 }
 
 const (
-	formatCoco    = "coco"
-	formatRecords = "records"
+	formatCoco     = "coco"
+	formatRecords  = "records"
+	formatVOC      = "voc"
+	formatEmbodied = "embodiedscan"
 	// maxThreads keeps a mistyped count from claiming memory for each thread.
 	maxThreads = 256
 )
 
 var syntaxOfFormat = map[string]jsonsource.Syntax{
-	"": jsonsource.Detect, formatRecords: jsonsource.Detect,
+	"": jsonsource.Detect, formatRecords: jsonsource.Detect, formatVOC: jsonsource.Detect, formatEmbodied: jsonsource.Detect,
 	formatCoco: jsonsource.Document, "json": jsonsource.Document, "jsonl": jsonsource.Lines,
 }
 
@@ -66,12 +84,14 @@ func workSizes() sizes {
 // build is the state of one Build.
 type build struct {
 	Options
-	sizes     sizes
-	source    string
-	asLines   bool
-	store     *rows.Store
-	directory packfile.Directory
-	done      float64
+	sizes      sizes
+	sources    []string
+	scratchDir string
+	scenes     *embodied.Scenes // of an EmbodiedScan pack
+	notes      []string
+	store      *rows.Store
+	directory  packfile.Directory
+	done       float64
 }
 
 func (b *build) prepare(sources []string) error {
@@ -81,11 +101,8 @@ func (b *build) prepare(sources []string) error {
 	switch {
 	case len(sources) == 0:
 		err = errors.New("no source is named")
-	case len(sources) > 1:
-		err = fmt.Errorf("%d sources are named, but JSON files are built one to a pack, "+
-			"since joining them would mix images that share an id", len(sources))
 	case !known:
-		err = fmt.Errorf("unknown format %s; use coco, records, json or jsonl", plain.Quote(b.Format))
+		err = fmt.Errorf("unknown format %s; use coco, voc, embodiedscan, records, json or jsonl", plain.Quote(b.Format))
 	case b.Threads < 0:
 		err = errors.New("the number of threads is negative")
 	}
@@ -95,7 +112,7 @@ func (b *build) prepare(sources []string) error {
 	if b.Threads == 0 {
 		b.Threads = runtime.GOMAXPROCS(0)
 	}
-	b.source, b.sizes, b.Threads = sources[0], workSizes(), min(b.Threads, maxThreads)
+	b.sources, b.sizes, b.Threads = sources, workSizes(), min(b.Threads, maxThreads)
 	return nil
 }
 
@@ -104,6 +121,9 @@ const (
 	doneParsing = 0.6
 	doneWriting = 0.9
 )
+
+// reading reports the share of the sources that has been read.
+func (b *build) reading(done float64) { b.report(doneParsing * done) }
 
 func (b *build) report(done float64) {
 	if b.Progress != nil && done > b.done {

@@ -1,16 +1,13 @@
 package compile
 
 import (
-	"path/filepath"
-	"strings"
-
 	"github.com/cocopack/cocopack/internal/nearcoco"
 	"github.com/cocopack/cocopack/internal/packfile"
 )
 
 // Summary describes a pack that was built.
 type Summary struct {
-	Kind   string // "coco" or "records"
+	Kind   string // "coco", "voc", "embodiedscan" or "records"
 	Bytes  int64
 	Tables []TableSummary // in source order
 	// Unlisted counts the annotations that belong to no image. They are in the
@@ -28,14 +25,9 @@ type TableSummary struct {
 
 func (b *build) summary() *Summary {
 	d := &b.directory
-	s := &Summary{Kind: d.KindName(), Bytes: d.FileLength}
+	s := &Summary{Kind: d.KindName(), Bytes: d.FileLength, Notes: b.notes}
 	if b.Format != formatRecords {
-		s.Notes = nearcoco.Explain(d)
-	}
-	// The name must not change the pack, but it can show that a guess was off.
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(b.source), ".gz"))
-	if (extension == ".jsonl" || extension == ".ndjson") && !b.asLines && b.Format == "" {
-		s.Notes = append(s.Notes, "it holds one value and was read as plain JSON; use --format jsonl if that value is one record")
+		s.Notes = append(s.Notes, nearcoco.Explain(d)...)
 	}
 	for _, table := range d.Tables {
 		s.Tables = append(s.Tables, TableSummary{table.Name, table.Items.Count})

@@ -25,7 +25,7 @@ func (b *build) plan(ctx context.Context) ([]rows.Sequence, error) {
 	}
 
 	var storedRows []int32
-	if d.Kind == schema.PackKindCoco {
+	if d.HasSamples() {
 		links := &index.Links{}
 		if annotations := b.store.Table(packfile.AnnotationsTable); annotations != nil {
 			links = annotations.Links
@@ -44,7 +44,7 @@ func (b *build) plan(ctx context.Context) ([]rows.Sequence, error) {
 		if err != nil {
 			return nil, err
 		}
-		d.Tables, sequences = append(d.Tables, packfile.Table{Name: table.Name, Items: items}), append(sequences, sequence)
+		d.Tables, sequences = append(d.Tables, packfile.Table{Name: table.Name, Items: items, Side: table.Side}), append(sequences, sequence)
 	}
 	d.Layout()
 	return sequences, nil
@@ -54,6 +54,7 @@ func (b *build) plan(ctx context.Context) ([]rows.Sequence, error) {
 type chunk struct {
 	tape    []byte
 	encoder *columns.Encoder
+	err     error
 }
 
 func (b *build) write(ctx context.Context, file *atomicfile.File, scratch *atomicfile.Scratch) error {
@@ -83,13 +84,13 @@ func (b *build) write(ctx context.Context, file *atomicfile.File, scratch *atomi
 			if c.encoder == nil {
 				c.encoder = columns.NewEncoder(d.Tables[t].Items)
 			}
-			// Gathering first lets the cache misses of many rows overlap.
-			c.tape = c.tape[:0]
-			for row := bounds[i]; row < bounds[i+1]; row++ {
-				c.tape = append(c.tape, spilled.Data[sequence.Offsets[row]:][:sequence.Sizes[row]]...)
+			if c.tape, c.err = sequence.Read(c.tape, bounds[i], bounds[i+1], scratch, spilled.Data); c.err == nil {
+				c.encoder.Encode(c.tape)
 			}
-			c.encoder.Encode(c.tape)
 		}, func(_ int, c *chunk) error {
+			if c.err != nil {
+				return c.err
+			}
 			written += len(c.tape)
 			b.report(doneParsing + (doneWriting-doneParsing)*float64(written)/float64(len(spilled.Data)))
 			return output.Append(c.encoder)

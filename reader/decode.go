@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"math/big"
 
 	"github.com/cocopack/cocopack/internal/packfile"
@@ -20,7 +21,10 @@ func (v Value) budget() budget {
 // spend returns the kind of a value, or why it cannot be read.
 func (b *budget) spend(v Value) (Kind, error) {
 	kind := v.Kind()
-	if *b--; kind == String || kind == BigInt {
+	if kind == Missing {
+		return kind, nil
+	}
+	if *b--; kind == String || kind == BigInt || kind == Bytes {
 		*b -= budget(v.stop - v.start)
 	}
 	if *b < 0 {
@@ -30,7 +34,8 @@ func (b *budget) spend(v Value) (Kind, error) {
 }
 
 // Decode copies the value into plain Go values: nil, bool, int64, *big.Int,
-// float64, string, []any and map[string]any. Missing gives nil too.
+// float64, string, []byte, NDArray, []any and map[string]any. An object with a
+// key that is no string gives its keys and values as [][2]any. Missing gives nil.
 func (v Value) Decode() (any, error) {
 	b := v.budget()
 	return b.decode(v)
@@ -52,6 +57,14 @@ func (b *budget) decode(v Value) (any, error) {
 			return value, nil
 		}
 		return nil, packfile.Damaged("an integer is not made of digits")
+	case Bytes:
+		return append([]byte{}, v.bytes()...), nil
+	case Array:
+		array, ok := v.Array()
+		if *b -= budget(len(array.Data) / 8); !ok {
+			return nil, errBadArray
+		}
+		return array, nil
 	case List:
 		return b.decodeList(v)
 	case Object:
@@ -75,21 +88,25 @@ func (b *budget) decodeList(v Value) (any, error) {
 }
 
 func (b *budget) decodeObject(v Value) (any, error) {
-	members := map[string]any{}
-	for key, value := range v.Members() {
-		b.spendKey(v, key)
-		member, err := b.decode(value)
-		if err != nil {
+	var pairs [][2]any
+	byName := map[string]any{}
+	for m := range v.members() {
+		key, err := b.decode(m.key)
+		if m.key.Kind() == Missing {
+			key = m.name
+		}
+		value, valueErr := b.decode(m.value)
+		if err = cmp.Or(err, valueErr); err != nil {
 			return nil, err
 		}
-		members[key] = member
+		if pairs = append(pairs, [2]any{key, value}); byName != nil && (m.key.Kind() == Missing || m.key.Kind() == String) {
+			byName[m.name] = value
+		} else {
+			byName = nil
+		}
 	}
-	return members, nil
-}
-
-// spendKey charges for the key of a map. A record stores its keys only once.
-func (b *budget) spendKey(object Value, key string) {
-	if object.column.Offsets != nil {
-		*b -= budget(len(key))
+	if byName == nil {
+		return pairs, nil
 	}
+	return byName, nil
 }

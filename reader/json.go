@@ -2,19 +2,25 @@ package reader
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/plain"
 )
 
 // WriteJSON writes the value as JSON that Python's json module reads back to
 // an equal value. Like that module it writes only ASCII, and NaN, Infinity and
-// -Infinity as they are. Missing is written as null.
+// -Infinity as they are. Missing is written as null, arrays as lists, and keys
+// that are no strings in quotes. Bytes and complex numbers are an error.
 func (v Value) WriteJSON(w io.Writer) error {
 	e := jsonWriter{budget: v.budget(), out: w, flushAt: 1 << 16}
 	if err := e.value(v); err != nil {
@@ -28,6 +34,8 @@ func (v Value) String() string {
 	const limit = 80
 	if v.Kind() == Missing {
 		return "missing"
+	} else if v.Kind() == Bytes {
+		return "b" + plain.Quote(string(v.bytes()[:min(v.stop-v.start, limit)]))
 	}
 	e := jsonWriter{budget: v.budget(), flushAt: limit}
 	if err := e.value(v); err != nil && !errors.Is(err, io.ErrShortWrite) {
@@ -73,6 +81,10 @@ func (e *jsonWriter) value(v Value) error {
 		e.buf = append(e.buf, v.bytes()...)
 	case String:
 		err = e.text(v.bytes())
+	case Bytes:
+		err = errBytes
+	case Array:
+		err = e.array(v)
 	case List:
 		err = e.list(v)
 	case Object:
@@ -91,7 +103,7 @@ func (e *jsonWriter) list(v Value) error {
 			e.buf = append(e.buf, ',')
 		}
 		if err := e.value(v.Index(i)); err != nil {
-			return err
+			return within(fmt.Sprintf("[%d]", i), err)
 		}
 	}
 	e.buf = append(e.buf, ']')
@@ -101,19 +113,105 @@ func (e *jsonWriter) list(v Value) error {
 func (e *jsonWriter) object(v Value) error {
 	e.buf = append(e.buf, '{')
 	separator := ""
-	for key, value := range v.Members() {
-		e.spendKey(v, key)
+	for m := range v.members() {
 		e.buf, separator = append(e.buf, separator...), ","
-		if err := e.text([]byte(key)); err != nil {
-			return err
+		err := e.key(m)
+		if e.buf = append(e.buf, ':'); err == nil {
+			err = e.value(m.value)
 		}
-		e.buf = append(e.buf, ':')
-		if err := e.value(value); err != nil {
-			return err
+		if err != nil {
+			return within("."+m.label(), err)
 		}
 	}
 	e.buf = append(e.buf, '}')
 	return nil
+}
+
+func (e *jsonWriter) key(m member) error {
+	switch m.key.Kind() {
+	case Missing:
+		return e.text([]byte(m.name))
+	case String:
+		return e.value(m.key)
+	}
+	e.buf = append(e.buf, '"')
+	err := e.value(m.key)
+	e.buf = append(e.buf, '"')
+	return err
+}
+
+func (e *jsonWriter) array(v Value) error {
+	var a packfile.Array
+	if !a.Load(v.column, v.at) {
+		return errBadArray
+	} else if a.Type.Kind == 'S' && a.Count > 0 {
+		return errBytes
+	} else if a.Type.Kind == 'c' && a.Count > 0 {
+		return noJSON{what: "complex numbers"}
+	}
+	e.budget -= budget(len(a.Data))
+	// Elements that take no bytes can be any number, in a pack of any size.
+	const mostEmpty = 1 << 24
+	if extents, _ := packfile.Elements(a.Shape[:slices.Index(append(a.Shape, 0), 0)]); len(a.Data) == 0 && extents > mostEmpty {
+		return noJSON{what: "an empty array of millions of rows"}
+	}
+	next := 0
+	return e.axis(&a, a.Shape, &next)
+}
+
+func (e *jsonWriter) axis(a *packfile.Array, shape []int, next *int) (err error) {
+	if len(shape) == 0 {
+		err, *next = e.element(a, *next), *next+1
+	} else {
+		e.buf = append(e.buf, '[')
+		for i := 0; i < shape[0] && err == nil; i++ {
+			if i > 0 {
+				e.buf = append(e.buf, ',')
+			}
+			err = e.axis(a, shape[1:], next)
+		}
+		e.buf = append(e.buf, ']')
+	}
+	if err == nil && len(e.buf) >= e.flushAt {
+		return e.flush()
+	}
+	return err
+}
+
+func (e *jsonWriter) element(a *packfile.Array, i int) error {
+	switch t := a.Type; t.Kind {
+	case 'b':
+		e.buf = strconv.AppendBool(e.buf, a.Bit(i) == 1)
+	case 'i':
+		e.buf = strconv.AppendInt(e.buf, t.Int(a.Element(i)), 10)
+	case 'u':
+		e.buf = strconv.AppendUint(e.buf, t.Uint(a.Element(i)), 10)
+	case 'f':
+		e.buf = appendFloat(e.buf, t.Float(a.Element(i)))
+	default:
+		text, ok := t.AppendText(nil, a.Element(i))
+		if !ok {
+			return noJSON{what: "text that is not Unicode"}
+		}
+		return e.text(text)
+	}
+	return nil
+}
+
+// noJSON is a value that JSON has no form for.
+type noJSON struct{ path, what string }
+
+var errBytes = noJSON{what: "bytes"}
+
+func (n noJSON) Error() string {
+	return cmp.Or(strings.TrimPrefix(n.path, "."), "the value") + " holds " + n.what + ", which JSON cannot; read it in Python"
+}
+
+func within(step string, err error) error {
+	if value, ok := errors.AsType[noJSON](err); ok {
+		return noJSON{step + value.path, value.what}
+	}
+	return err
 }
 
 func (e *jsonWriter) text(text []byte) error {

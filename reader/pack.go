@@ -70,6 +70,9 @@ func OpenBytes(data []byte) (*Pack, error) {
 	}
 	p := &Pack{dir: dir, lists: map[string]*packfile.Column{}}
 	for _, table := range dir.Tables {
+		if table.Side {
+			continue
+		}
 		p.lists[table.Name] = &packfile.Column{
 			Kind: schema.ColumnKindList, Count: 1, Width: table.Items.Count, Children: []*packfile.Column{table.Items},
 		}
@@ -89,15 +92,15 @@ func (p *Pack) Close() error {
 	return p.mapping.Close()
 }
 
-// Kind returns "coco" or "records".
+// Kind returns "coco", "voc", "embodiedscan" or "records".
 func (p *Pack) Kind() string { return p.dir.KindName() }
 
-// Len returns the number of samples. Only a coco pack has any.
+// Len returns the number of samples. Only a coco or voc pack has any.
 func (p *Pack) Len() int { return p.images.Len() }
 
 // Document returns the whole source, with every list in source order.
 func (p *Pack) Document() Value {
-	if p.dir.Document.Kind == schema.ColumnKindList {
+	if p.dir.IsList() {
 		return p.value(p.lists[packfile.RecordsTable], 0)
 	}
 	return p.value(p.dir.Document, 0)

@@ -3,8 +3,11 @@ package reader_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math/big"
+	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -60,11 +63,17 @@ func TestPacksOfEveryVersionOpenWhole(t *testing.T) {
 		t.Fatal("no packs")
 	}
 	for _, path := range paths {
-		var got, want strings.Builder
-		source := packtest.Read(t, path[:strings.LastIndex(path, ".v")]+".json")
-		err := errors.Join(open(t, path).Document().WriteJSON(&got), compiled(t, string(source)).Document().WriteJSON(&want))
-		if err != nil || got.String() != want.String() {
-			t.Errorf("%s: got %s, %v", path, &got, err)
+		source, rebuilt := path[:strings.LastIndex(path, ".v")], filepath.Join(t.TempDir(), "new.cpk")
+		if _, err := os.Stat(source); err != nil {
+			source += ".json"
+		}
+		if _, err := compile.Build(t.Context(), []string{source}, rebuilt, compile.Options{}); err != nil {
+			t.Fatal(err)
+		}
+		got, err := open(t, path).Document().Decode()
+		want, _ := open(t, rebuilt).Document().Decode()
+		if err != nil || fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {
+			t.Errorf("%s: got %v, %v", path, got, err)
 		}
 	}
 }
@@ -128,6 +137,32 @@ func TestEveryTopLevelListIsATable(t *testing.T) {
 	}
 	if _, err := pack.Table("info"); !errors.Is(err, reader.ErrNotFound) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestValuesOfPickles(t *testing.T) {
+	document := open(t, "../testdata/arrays.pkl.v1.cpk").Document()
+	meta, _ := document.Get("metainfo").Decode()
+	want := [][2]any{{"categories", map[string]any{"cup": int64(1)}}, {int64(7), []any{nil, []byte{0, 255}}}, {1.5, int64(3)}}
+	if !reflect.DeepEqual(meta, want) {
+		t.Errorf("got %v", meta)
+	}
+	var keys []string
+	for key := range document.Get("metainfo").Members() {
+		keys = append(keys, key)
+	}
+	err := document.WriteJSON(io.Discard)
+	if got := fmt.Sprint(keys, err); got != `[categories 7 1.5] metainfo.7[1] holds bytes, which JSON cannot; read it in Python` {
+		t.Errorf("got %s", got)
+	}
+
+	scene := document.Get("data_list").Index(0)
+	mask, _ := scene.Get("mask").Array()
+	if !reflect.DeepEqual(mask, reader.NDArray{DType: "|b1", Shape: []int{1, 11}, Data: []byte{1, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0}}) {
+		t.Errorf("got %+v", mask)
+	}
+	if half, ok := scene.Get("half").AppendFloats(nil); !ok || !slices.Equal(half, []float64{1.5}) {
+		t.Errorf("got %v", half)
 	}
 }
 

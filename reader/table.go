@@ -26,11 +26,11 @@ func (p *Pack) Table(name string) (Table, error) {
 	if p.closed {
 		return Table{}, ErrClosed
 	}
-	if p.lists[name] != nil || p.dir.Index != nil && (name == packfile.AnnotationsTable || name == packfile.CategoriesTable) {
+	if p.dir.Table(name) != nil || p.dir.Index != nil && (name == packfile.AnnotationsTable || name == packfile.CategoriesTable) {
 		return p.wholeTable(name), nil
 	}
 	list := p.Document().Get(name)
-	if list.Kind() == List {
+	if list.Kind() == List && list.column.Kind == schema.ColumnKindList {
 		return Table{p, list.column.Children[0], list.start, list.stop}, nil
 	} else if list.Err() != nil {
 		return Table{}, list.Err()

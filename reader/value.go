@@ -1,8 +1,6 @@
 package reader
 
 import (
-	"iter"
-
 	"github.com/cocopack/cocopack/internal/number"
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/schema"
@@ -21,8 +19,10 @@ const (
 	BigInt // an integer beyond int64
 	Float
 	String
-	List
+	Bytes
+	List // or a tuple
 	Object
+	Array   // a numpy array
 	Invalid // see Value.Err
 )
 
@@ -49,6 +49,7 @@ var kinds = [...]Kind{
 	schema.ColumnKindFloat: Float, schema.ColumnKindNumber: Float, schema.ColumnKindBigInteger: BigInt,
 	schema.ColumnKindString: String, schema.ColumnKindList: List, schema.ColumnKindRecord: Object,
 	schema.ColumnKindMap: Object, invalidKind: Invalid,
+	schema.ColumnKindBytes: Bytes, schema.ColumnKindTuple: List, schema.ColumnKindArray: Array,
 }
 
 // value returns the value at a position that is within the column's count.
@@ -139,7 +140,15 @@ func (v Value) Text() (value string, ok bool) {
 	return string(v.bytes()), true
 }
 
-func (v Value) bytes() []byte { return v.column.Values.Data[v.start:v.stop] }
+// Bytes returns a Bytes, which points into the mapping.
+func (v Value) Bytes() (value []byte, ok bool) {
+	if v.Kind() != Bytes {
+		return nil, false
+	}
+	return v.bytes(), true
+}
+
+func (v Value) bytes() []byte { return v.column.Values.Data[v.start:v.stop:v.stop] }
 
 // Len returns the number of items of a List, and 0 for anything else.
 func (v Value) Len() int {
@@ -149,9 +158,13 @@ func (v Value) Len() int {
 	return v.stop - v.start
 }
 
-// AppendFloats appends the items of a List as Float gives them, in bulk where
-// it can. If there is anything but numbers, it returns dst as it was and false.
+// AppendFloats appends the items of a List as Float gives them, or all the
+// elements of an Array in C order. If there is anything but numbers, it returns
+// dst as it was and false.
 func (v Value) AppendFloats(dst []float64) (result []float64, ok bool) {
+	if v.Kind() == Array {
+		return v.appendElements(dst)
+	}
 	if v.Kind() != List {
 		return dst, false
 	}
@@ -190,78 +203,4 @@ func (v Value) Index(i int) Value {
 		}
 	}
 	return v.pack.value(v.column.Children[0], at)
-}
-
-// Get returns what an Object has under a key, or Missing.
-func (v Value) Get(key string) Value {
-	if v.Kind() != Object {
-		return v.nothing()
-	}
-	if field := v.column.Field(key); field != nil {
-		return v.field(field)
-	}
-	if keys := v.pack.dir.Keys; keys != nil && v.column == v.pack.dir.Document {
-		first, end := keys.Find(packfile.TextID(packfile.KeyString, key))
-		if first >= end {
-			return Value{}
-		} else if at := keys.Rows.Position(first); v.start <= at && at < v.stop {
-			return v.member(key, v.column.Children[1], at)
-		}
-		return Value{column: damagedColumn}
-	}
-	for at := v.start; at < v.stop; at++ {
-		name := v.pack.value(v.column.Children[0], at)
-		if name.Kind() == Invalid {
-			return name
-		} else if string(name.bytes()) == key {
-			return v.member(key, v.column.Children[1], at)
-		}
-	}
-	return Value{}
-}
-
-// Members yields the keys and values of an Object. An unreadable key comes as
-// "" with an Invalid value.
-func (v Value) Members() iter.Seq2[string, Value] {
-	return func(yield func(string, Value) bool) {
-		if v.Kind() != Object {
-			return
-		}
-		if v.column.Kind == schema.ColumnKindRecord {
-			for _, field := range v.column.Children {
-				if value := v.field(field); value.column != nil && !yield(field.Name, value) {
-					return
-				}
-			}
-		}
-		for at := v.start; at < v.stop; at++ {
-			value := v.pack.value(v.column.Children[0], at)
-			key, ok := value.Text()
-			if ok {
-				value = v.member(key, v.column.Children[1], at)
-			}
-			if !yield(key, value) {
-				return
-			}
-		}
-	}
-}
-
-func (v Value) field(field *packfile.Column) Value {
-	if v.pack.closed {
-		return v
-	}
-	at, ok := field.Locate(v.at, v.column.Count)
-	if !ok {
-		return Value{}
-	}
-	return v.member(field.Name, field, at)
-}
-
-// member returns a value of an object, with the document's tables filled in.
-func (v Value) member(key string, c *packfile.Column, at int) Value {
-	if v.column == v.pack.dir.Document && v.pack.lists[key] != nil {
-		return v.pack.value(v.pack.lists[key], 0)
-	}
-	return v.pack.value(c, at)
 }

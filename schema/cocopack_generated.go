@@ -15,16 +15,24 @@ const (
 	PackKindRecords PackKind = 0
 	/// An object whose `images` is a list. There is an index.
 	PackKindCoco PackKind = 1
+	/// Pascal VOC's XML files, in the shape of COCO. There is an index.
+	PackKindVoc PackKind = 2
+	/// A pickle of EmbodiedScan's scenes, and its side files. There is no index.
+	PackKindEmbodiedScan PackKind = 3
 )
 
 var EnumNamesPackKind = map[PackKind]string{
-	PackKindRecords: "Records",
-	PackKindCoco:    "Coco",
+	PackKindRecords:      "Records",
+	PackKindCoco:         "Coco",
+	PackKindVoc:          "Voc",
+	PackKindEmbodiedScan: "EmbodiedScan",
 }
 
 var EnumValuesPackKind = map[string]PackKind{
-	"Records": PackKindRecords,
-	"Coco":    PackKindCoco,
+	"Records":      PackKindRecords,
+	"Coco":         PackKindCoco,
+	"Voc":          PackKindVoc,
+	"EmbodiedScan": PackKindEmbodiedScan,
 }
 
 func (v PackKind) String() string {
@@ -111,6 +119,13 @@ const (
 	ColumnKindMap ColumnKind = 9
 	/// Values of mixed kinds: each is in the one child whose `rows` lists it.
 	ColumnKindUnion ColumnKind = 10
+	/// Byte strings, laid out like String.
+	ColumnKindBytes ColumnKind = 11
+	/// Tuples, laid out like List.
+	ColumnKindTuple ColumnKind = 12
+	/// n-d arrays. Four children hold each one's numpy type string, its shape,
+	/// whether it is in Fortran order, and its bytes. Booleans take a bit each.
+	ColumnKindArray ColumnKind = 13
 )
 
 var EnumNamesColumnKind = map[ColumnKind]string{
@@ -125,6 +140,9 @@ var EnumNamesColumnKind = map[ColumnKind]string{
 	ColumnKindRecord:     "Record",
 	ColumnKindMap:        "Map",
 	ColumnKindUnion:      "Union",
+	ColumnKindBytes:      "Bytes",
+	ColumnKindTuple:      "Tuple",
+	ColumnKindArray:      "Array",
 }
 
 var EnumValuesColumnKind = map[string]ColumnKind{
@@ -139,6 +157,9 @@ var EnumValuesColumnKind = map[string]ColumnKind{
 	"Record":     ColumnKindRecord,
 	"Map":        ColumnKindMap,
 	"Union":      ColumnKindUnion,
+	"Bytes":      ColumnKindBytes,
+	"Tuple":      ColumnKindTuple,
+	"Array":      ColumnKindArray,
 }
 
 func (v ColumnKind) String() string {
@@ -451,7 +472,7 @@ func (rcv *Column) MutateDecimals(n byte) bool {
 	return rcv._tab.MutateByteSlot(18, n)
 }
 
-// / For a List without `offsets`: the length of every list.
+// / For a List or Tuple without `offsets`: the length of every list.
 func (rcv *Column) Width() uint64 {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(20))
 	if o != 0 {
@@ -460,7 +481,7 @@ func (rcv *Column) Width() uint64 {
 	return 0
 }
 
-// / For a List without `offsets`: the length of every list.
+// / For a List or Tuple without `offsets`: the length of every list.
 func (rcv *Column) MutateWidth(n uint64) bool {
 	return rcv._tab.MutateUint64Slot(20, n)
 }
@@ -593,8 +614,22 @@ func (rcv *Table) MutateColumn(n uint32) bool {
 	return rcv._tab.MutateUint32Slot(6, n)
 }
 
+// / Set if the list is from a side file, and so has no place in the source.
+func (rcv *Table) Side() bool {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(8))
+	if o != 0 {
+		return rcv._tab.GetBool(o + rcv._tab.Pos)
+	}
+	return false
+}
+
+// / Set if the list is from a side file, and so has no place in the source.
+func (rcv *Table) MutateSide(n bool) bool {
+	return rcv._tab.MutateBoolSlot(8, n)
+}
+
 func TableStart(builder *flatbuffers.Builder) {
-	builder.StartObject(2)
+	builder.StartObject(3)
 }
 func TableAddName(builder *flatbuffers.Builder, name flatbuffers.UOffsetT) {
 	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(name), 0)
@@ -602,7 +637,79 @@ func TableAddName(builder *flatbuffers.Builder, name flatbuffers.UOffsetT) {
 func TableAddColumn(builder *flatbuffers.Builder, column uint32) {
 	builder.PrependUint32Slot(1, column, 0)
 }
+func TableAddSide(builder *flatbuffers.Builder, side bool) {
+	builder.PrependBoolSlot(2, side, false)
+}
 func TableEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+	return builder.EndObject()
+}
+
+// / An option of the build that shaped the pack.
+type Option struct {
+	_tab flatbuffers.Table
+}
+
+func GetRootAsOption(buf []byte, offset flatbuffers.UOffsetT) *Option {
+	n := flatbuffers.GetUOffsetT(buf[offset:])
+	x := &Option{}
+	x.Init(buf, n+offset)
+	return x
+}
+
+func FinishOptionBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.Finish(offset)
+}
+
+func GetSizePrefixedRootAsOption(buf []byte, offset flatbuffers.UOffsetT) *Option {
+	n := flatbuffers.GetUOffsetT(buf[offset+flatbuffers.SizeUint32:])
+	x := &Option{}
+	x.Init(buf, n+offset+flatbuffers.SizeUint32)
+	return x
+}
+
+func FinishSizePrefixedOptionBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.FinishSizePrefixed(offset)
+}
+
+func (rcv *Option) Init(buf []byte, i flatbuffers.UOffsetT) {
+	rcv._tab.Bytes = buf
+	rcv._tab.Pos = i
+}
+
+func (rcv *Option) Table() flatbuffers.Table {
+	return rcv._tab
+}
+
+// / The flag, without its dashes.
+func (rcv *Option) Name() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(4))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
+// / The flag, without its dashes.
+// / Its value, or for a path "xxh3:" and the digest of what was read there.
+func (rcv *Option) Value() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
+// / Its value, or for a path "xxh3:" and the digest of what was read there.
+func OptionStart(builder *flatbuffers.Builder) {
+	builder.StartObject(2)
+}
+func OptionAddName(builder *flatbuffers.Builder, name flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(name), 0)
+}
+func OptionAddValue(builder *flatbuffers.Builder, value flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(1, flatbuffers.UOffsetT(value), 0)
+}
+func OptionEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
 
@@ -1006,7 +1113,8 @@ func (rcv *Pack) MutateKind(n PackKind) bool {
 	return rcv._tab.MutateByteSlot(10, byte(n))
 }
 
-// / XXH3-128 of the source's bytes as given, high byte first.
+// / XXH3-128 of the source's bytes as given, high byte first. For Voc it is
+// / of the files' names and digests.
 func (rcv *Pack) SourceDigest(j int) byte {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(12))
 	if o != 0 {
@@ -1032,7 +1140,8 @@ func (rcv *Pack) SourceDigestBytes() []byte {
 	return nil
 }
 
-// / XXH3-128 of the source's bytes as given, high byte first.
+// / XXH3-128 of the source's bytes as given, high byte first. For Voc it is
+// / of the files' names and digests.
 func (rcv *Pack) MutateSourceDigest(j int, n byte) bool {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(12))
 	if o != 0 {
@@ -1126,7 +1235,7 @@ func (rcv *Pack) TablesLength() int {
 }
 
 // / The top-level lists that have columns of their own, in source order.
-// / Present in Coco packs only.
+// / Present in Coco and Voc packs only.
 func (rcv *Pack) Index(obj *Index) *Index {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(20))
 	if o != 0 {
@@ -1140,7 +1249,7 @@ func (rcv *Pack) Index(obj *Index) *Index {
 	return nil
 }
 
-// / Present in Coco packs only.
+// / Present in Coco and Voc packs only.
 // / All buffers, in the order in which they lie in the file.
 func (rcv *Pack) Buffers(obj *Buffer, j int) bool {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(22))
@@ -1180,8 +1289,30 @@ func (rcv *Pack) Keys(obj *Lookup) *Lookup {
 
 // / Present if the first column is a Map: its members by key, so that finding
 // / one of a million top-level lists needs no scan.
+// / What `verify --source` needs to read the source again. Absent if none.
+func (rcv *Pack) Options(obj *Option, j int) bool {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(26))
+	if o != 0 {
+		x := rcv._tab.Vector(o)
+		x += flatbuffers.UOffsetT(j) * 4
+		x = rcv._tab.Indirect(x)
+		obj.Init(rcv._tab.Bytes, x)
+		return true
+	}
+	return false
+}
+
+func (rcv *Pack) OptionsLength() int {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(26))
+	if o != 0 {
+		return rcv._tab.VectorLen(o)
+	}
+	return 0
+}
+
+// / What `verify --source` needs to read the source again. Absent if none.
 func PackStart(builder *flatbuffers.Builder) {
-	builder.StartObject(11)
+	builder.StartObject(12)
 }
 func PackAddVersion(builder *flatbuffers.Builder, version uint32) {
 	builder.PrependUint32Slot(0, version, 0)
@@ -1230,6 +1361,12 @@ func PackStartBuffersVector(builder *flatbuffers.Builder, numElems int) flatbuff
 }
 func PackAddKeys(builder *flatbuffers.Builder, keys flatbuffers.UOffsetT) {
 	builder.PrependUOffsetTSlot(10, flatbuffers.UOffsetT(keys), 0)
+}
+func PackAddOptions(builder *flatbuffers.Builder, options flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(11, flatbuffers.UOffsetT(options), 0)
+}
+func PackStartOptionsVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
+	return builder.StartVector(4, numElems, 4)
 }
 func PackEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()

@@ -25,7 +25,9 @@ func (d *dataset) checkAnnotation(in *inspector, row int) {
 		return
 	}
 	id, hasID := in.checkID()
-	if d.hasBoxes && !isPresent(in.Get("bbox")) {
+	if d.isVOC && !isPresent(in.Get("bbox")) {
+		in.flag(missingBox, "%s in %s has no <bndbox> of four numbers", in.Get("name"), d.images.Row(int(d.imageOf[row])).Get("stem"))
+	} else if d.hasBoxes && !isPresent(in.Get("bbox")) {
 		in.flag(missingBox, "bbox is %s", in.Get("bbox"))
 	}
 	if scored := d.checkObject(in, in.Value, image, false); scored && hasID && id == (key{}) {

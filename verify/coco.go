@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cocopack/cocopack/schema"
+
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/parallel"
 	"github.com/cocopack/cocopack/reader"
@@ -12,12 +14,12 @@ import (
 
 // dataset is what checking an annotation needs to know about the rest.
 type dataset struct {
-	images, annotations reader.Table
-	index               *packfile.Index
-	sizes               []size      // of each image
-	keypointCounts      map[key]int // for each category; 0 declares nothing
-	hasBoxes, isLVIS    bool
-	positions, imageOf  []int32 // for each stored annotation; -1 for no image
+	images, annotations     reader.Table
+	index                   *packfile.Index
+	sizes                   []size      // of each image
+	keypointCounts          map[key]int // for each category; 0 declares nothing
+	hasBoxes, isLVIS, isVOC bool
+	positions, imageOf      []int32 // for each stored annotation; -1 for no image
 }
 
 // size is in pixels. It is zero if unknown.
@@ -26,11 +28,11 @@ type size struct{ width, height float64 }
 func (c *checker) checkCoco(ctx context.Context) error {
 	if c.dir.Index == nil {
 		if c.Images != "" {
-			return fmt.Errorf("image files can be checked for COCO only, and this is a %s pack", c.pack.Kind())
+			return fmt.Errorf("image files can be checked for COCO and VOC only, and this is a %s pack", c.pack.Kind())
 		}
 		return nil
 	}
-	d := &dataset{index: c.dir.Index}
+	d := &dataset{index: c.dir.Index, isVOC: c.dir.Kind == schema.PackKindVoc}
 	d.images, _ = c.pack.Table(packfile.ImagesTable) // a coco pack has all three
 	d.annotations, _ = c.pack.Table(packfile.AnnotationsTable)
 	categories, _ := c.pack.Table(packfile.CategoriesTable)

@@ -22,6 +22,10 @@ const (
 	missingImage
 	unreadableImage
 	wrongImageSize
+	unknownScan
+	badPose
+	badVisibleInstance
+	tooFewMasks
 
 	notCoco // the first warning
 	emptyBox
@@ -35,6 +39,7 @@ const (
 	numberAsString
 	unknownImageSize
 	repeatedFileName
+	droppedPrompt
 
 	codeCount
 )
@@ -59,6 +64,10 @@ var codes = [codeCount]struct{ name, message string }{
 	missingImage:          {"missing-image", "Image files are missing, so training stops when it reaches them, or skips them."},
 	unreadableImage:       {"unreadable-image", "Image files cannot be read, so training stops when it reaches them, or skips them."},
 	wrongImageSize:        {"wrong-image-size", "Images have another size than their records, so boxes and masks land in the wrong place."},
+	unknownScan:           {"unknown-scan", "Prompts name no scene of the pack, so the grounding dataset fails to load."},
+	badPose:               {"bad-pose", "Poses are singular or not finite 4 x 4 matrices, so loading fails or the points of a view turn NaN."},
+	badVisibleInstance:    {"bad-visible-instance", "Views list visible instances that their scene does not have, so loading fails. They are positions, not bbox_id values."},
+	tooFewMasks:           {"too-few-masks", "Scenes have fewer visibility masks than views, so loading fails."},
 
 	notCoco:          {"not-coco", "The source nearly is COCO, so part or all of it is neither checked nor in any sample."},
 	emptyBox:         {"empty-box", "Boxes have no width or height, so loaders drop them or the loss turns NaN."},
@@ -72,6 +81,7 @@ var codes = [codeCount]struct{ name, message string }{
 	numberAsString:   {"number-as-string", "Numbers are written as strings, so loaders fail on them or compare them as text."},
 	unknownImageSize: {"unknown-image-size", "Images have no usable width and height, so clipping, masks and aspect-ratio batching go wrong."},
 	repeatedFileName: {"repeated-file-name", "Images share a file name, so each record trains the other's objects as background."},
+	droppedPrompt:    {"dropped-prompt", "A target of these prompts is not exactly one instance, so they are dropped in silence and later prompts shift."},
 }
 
 func (c code) severity() Severity {

@@ -3,42 +3,12 @@ package verify
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/cocopack/cocopack/internal/damage"
-	"github.com/cocopack/cocopack/internal/digest"
 	"github.com/cocopack/cocopack/internal/packfile"
-	"github.com/cocopack/cocopack/internal/plain"
 	"github.com/cocopack/cocopack/reader"
 )
-
-func (c *checker) checkSources(ctx context.Context) error {
-	if len(c.Sources) > 1 {
-		c.found.addGeneral(stale, "the pack was built from one source, not %d", len(c.Sources))
-	} else if len(c.Sources) == 1 {
-		now, err := digestOf(ctx, c.Sources[0])
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.Sources[0], err)
-		}
-		if now != c.dir.SourceDigest {
-			c.found.addGeneral(stale, "the bytes of %s are not those that the pack was built from", c.Sources[0])
-		}
-	}
-	return nil
-}
-
-func digestOf(ctx context.Context, path string) ([16]byte, error) {
-	if path == "-" {
-		return digest.Of(ctx, os.Stdin)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return [16]byte{}, plain.Cause(err)
-	}
-	defer file.Close()
-	return digest.Of(ctx, file)
-}
 
 func (c *checker) checkAgainst(ctx context.Context) error {
 	if c.Against == "" {

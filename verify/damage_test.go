@@ -14,7 +14,10 @@ import (
 	"github.com/cocopack/cocopack/verify"
 )
 
-const everyKind = "../testdata/every-kind.v1.cpk"
+const (
+	everyKind = "../testdata/every-kind.v1.cpk"
+	arrays    = "../testdata/arrays.pkl.v1.cpk"
+)
 
 func isSound(t testing.TB, data []byte) bool {
 	report, err := verify.Bytes(t.Context(), "test.cpk", data, verify.Options{Ignore: []string{"damaged"}})
@@ -104,7 +107,7 @@ func checkResealed(t *testing.T, data []byte) {
 }
 
 func TestResealedDamageGivesErrors(t *testing.T) {
-	for _, path := range []string{everyKind, "../testdata/shapes.v1.cpk"} {
+	for _, path := range []string{everyKind, "../testdata/shapes.v1.cpk", arrays} {
 		good := packtest.Read(t, path)
 		data := slices.Clone(good)
 		for i := range data {
@@ -119,6 +122,7 @@ func TestResealedDamageGivesErrors(t *testing.T) {
 func FuzzPack(f *testing.F) {
 	packs := [][]byte{
 		packtest.Read(f, everyKind), packtest.Read(f, "../testdata/shapes.v1.cpk"),
+		packtest.Read(f, arrays), packtest.Read(f, "../testdata/voc.v1.cpk"),
 		packtest.Bytes(f, `[[[],[null]],{"a":{}}]`), packtest.Bytes(f, `{"\ud800":[1],"type":[2],"a":3}`),
 	}
 	for i := range packs {

@@ -23,14 +23,17 @@ func (c *checker) checkImageFiles(ctx context.Context, d *dataset) error {
 	const readsPerCore, imagesAtOnce = 8, 16 // the reads mostly wait for a disk
 	return c.inspect(ctx, readsPerCore*c.Threads, d.images.Len(), imagesAtOnce, func(in *inspector, row int) {
 		if in.record = d.image(row); in.Kind() == reader.Object {
-			in.checkImageFile(c.Images, d.sizes[row])
+			in.checkImageFile(c.Images, fileNames(in.Value, d.isVOC), d.sizes[row])
 		}
 	})
 }
 
 // fileNames returns where trainers look for an image. LVIS has no file names,
 // and means the end of the URL, such as train2017/1.jpg.
-func fileNames(image reader.Value) []string {
+func fileNames(image reader.Value, isVOC bool) []string {
+	if isVOC {
+		return vocFileNames(image)
+	}
 	if name, _ := image.Get("file_name").Text(); name != "" {
 		return []string{name}
 	}
@@ -41,8 +44,33 @@ func fileNames(image reader.Value) []string {
 	return nil
 }
 
-func (in *inspector) checkImageFile(dir string, recorded size) {
-	names := fileNames(in.Value)
+// vocFileNames goes by the XML file's own name first, as trainers do, since
+// <filename> is often left over from before a renaming.
+func vocFileNames(image reader.Value) (names []string) {
+	stem, _ := image.Get("stem").Text()
+	written, _ := image.Get("file_name").Text()
+	folder, _ := image.Get("folder").Text()
+	written = strings.TrimSpace(written)
+	extensions := []string{".jpg", ".png", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".JPG", ".PNG", ".JPEG"}
+	if own := filepath.Ext(written); own != "" && !strings.EqualFold(own, ".xml") {
+		extensions = append([]string{own}, extensions...)
+	}
+	places := []string{"", "JPEGImages/"}
+	if filepath.IsLocal(folder) { // as under a VOCdevkit
+		places = append(places, folder+"/JPEGImages/")
+	}
+	for _, place := range places {
+		for _, extension := range extensions {
+			names = append(names, place+stem+extension)
+		}
+	}
+	for i := 0; i < len(places) && written != ""; i++ {
+		names = append(names, places[i]+written)
+	}
+	return names
+}
+
+func (in *inspector) checkImageFile(dir string, names []string, recorded size) {
 	if names == nil {
 		in.flag(missingImage, "file_name is %s", in.Get("file_name"))
 		return

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cocopack/cocopack/internal/packfile"
+
 	"github.com/cocopack/cocopack/internal/plain"
 	"github.com/cocopack/cocopack/reader"
 )
@@ -62,6 +64,13 @@ type record struct {
 	reader.Value
 }
 
+func (r record) id() reader.Value {
+	if r.table == packfile.ScenesTable {
+		return r.Get("sample_idx")
+	}
+	return r.Get("id")
+}
+
 // tally counts faults, and keeps the examples that come first in the source.
 type tally [codeCount]struct {
 	count    int
@@ -97,7 +106,7 @@ func (t *tally) add(c code, r record, format string, args ...any) {
 		}
 	}
 	if example.Detail = fmt.Sprintf(format, args...); r.table != "" {
-		example.Path, example.ID = fmt.Sprintf("%s[%d]", r.table, r.position), idJSON(r.Get("id"))
+		example.Path, example.ID = fmt.Sprintf("%s[%d]", r.table, r.position), idJSON(r.id())
 	}
 	t.keep(c, example)
 }

@@ -24,7 +24,7 @@ func keyOf(v reader.Value) (key, bool) {
 	case reader.Int:
 		integer, _ := v.Int()
 		return key{integer: integer}, true
-	case reader.Missing, reader.List, reader.Object, reader.Invalid:
+	case reader.Missing, reader.Bytes, reader.List, reader.Object, reader.Array, reader.Invalid:
 		return key{}, false
 	}
 	value, _ := v.Decode()

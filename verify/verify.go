@@ -23,9 +23,8 @@ var ErrOptions = errors.New("wrong usage")
 
 // Options choose the checks beyond those that always run.
 type Options struct {
-	// Sources are the files that the pack must have been built from, as they
-	// are now. "-" is standard input.
-	Sources []string
+	// Changes are those that compile.Changes found. Each makes the pack stale.
+	Changes []string
 	// Against is a pack whose categories must be the same.
 	Against string
 	// Images is the directory that the images' file names are relative to.
@@ -96,10 +95,13 @@ func check(ctx context.Context, path string, data []byte, options Options) (*Rep
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 
+	for _, change := range c.Changes {
+		c.found.addGeneral(stale, "%s", change)
+	}
 	for _, note := range nearcoco.Explain(c.dir) {
 		c.found.addGeneral(notCoco, "%s", note)
 	}
-	for _, step := range []func(context.Context) error{c.checkSources, c.checkAgainst, c.checkCoco} {
+	for _, step := range []func(context.Context) error{c.checkAgainst, c.checkCoco, c.checkScenes} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}

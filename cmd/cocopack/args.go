@@ -55,3 +55,13 @@ func onlyArgument(c *cli.Context) (string, error) {
 	}
 	return c.Args().First(), nil
 }
+
+// refuseEmptyFlags keeps an unset variable in a script from turning a flag off.
+func refuseEmptyFlags(c *cli.Context) error {
+	for _, flag := range c.Command.Flags {
+		if text, ok := flag.(*cli.StringFlag); ok && c.IsSet(text.Name) && c.String(text.Name) == "" {
+			return usageError("--%s is empty", text.Name)
+		}
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -16,9 +17,12 @@ func buildCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "build",
 		Usage:     "compile a source into a pack",
-		ArgsUsage: "SOURCE",
-		Description: "SOURCE is COCO or any other JSON, or JSON Lines. It may be gzipped, or - for standard input.\n\n" +
-			"Example: cocopack build instances_train2017.json -o train.cpk",
+		ArgsUsage: "SOURCE...",
+		Description: "SOURCE is COCO or other JSON, JSON Lines or a pickle, which may be gzipped or - for standard input;\n" +
+			"or any number of VOC directories and XML files.\n\n" +
+			"Example: cocopack build instances_train2017.json -o train.cpk\n" +
+			"         cocopack build VOCdevkit/VOC2007 VOCdevkit/VOC2012 --split trainval -o voc.cpk\n" +
+			"         cocopack build infos.pkl --vg prompts.json --occupancy data -o scan.cpk",
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the pack to `PACK`", DefaultText: "the source's name with .cpk"},
 			&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print errors only", DisableDefaultText: true},
@@ -30,14 +34,23 @@ func buildCommand() *cli.Command {
 // sourceFlags are the flags that sourceOptions reads.
 func sourceFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "format", Usage: "read the source as `F`: coco, records, json or jsonl", DefaultText: "detected"},
+		&cli.StringFlag{Name: "format", Usage: "read the source as `F`: coco, voc, embodiedscan, records, json or jsonl", DefaultText: "detected"},
 		&cli.StringFlag{Name: "encoding", Usage: "the source's text is in `E`, such as gbk", DefaultText: "Unicode"},
 		&cli.IntFlag{Name: "threads", Usage: "use at most `N` cores", DefaultText: "all"},
+		&cli.StringFlag{Name: "split", Usage: "VOC: only the images in `NAME`, a list under ImageSets/Main or a path"},
+		&cli.StringFlag{Name: "classes", Usage: "VOC: number the categories by the lines of `FILE`"},
+		&cli.BoolFlag{Name: "voc-one-based", Usage: "VOC: corners are pixels that count from 1", DisableDefaultText: true},
+		&cli.StringFlag{Name: "vg", Usage: "EmbodiedScan: add the grounding prompts in `FILE`"},
+		&cli.StringFlag{Name: "occupancy", Usage: "EmbodiedScan: add the occupancy files under `DIR`"},
 	}
 }
 
 func sourceOptions(c *cli.Context) compile.Options {
-	return compile.Options{Format: c.String("format"), Encoding: c.String("encoding"), Threads: c.Int("threads")}
+	return compile.Options{
+		Format: c.String("format"), Encoding: c.String("encoding"), Threads: c.Int("threads"),
+		Split: c.String("split"), Classes: c.String("classes"), VOCOneBased: c.Bool("voc-one-based"),
+		VG: c.String("vg"), Occupancy: c.String("occupancy"),
+	}
 }
 
 func build(c *cli.Context) error {
@@ -45,7 +58,7 @@ func build(c *cli.Context) error {
 	switch source := c.Args().First(); {
 	case output == "-":
 		return usageError("a pack cannot go to standard output; name a file with -o")
-	case output == "" && (source == "-" || c.IsSet("output")):
+	case output == "" && (source == "-" || c.NArg() > 1):
 		return usageError("name the pack with -o")
 	case output == "":
 		output = packName(source)
@@ -62,8 +75,14 @@ func build(c *cli.Context) error {
 	return err
 }
 
-// packName replaces the extension of a source, and a .gz after it.
+// packName replaces the extension of a file, and a .gz after it.
 func packName(source string) string {
+	if info, err := os.Stat(source); err == nil && info.IsDir() {
+		if source = filepath.Clean(source); strings.Trim(filepath.Base(source), ".") == "" {
+			source, _ = filepath.Abs(source) // . and .. name nothing
+		}
+		return source + packfile.Extension
+	}
 	if strings.EqualFold(filepath.Ext(source), ".gz") {
 		source = source[:len(source)-len(".gz")]
 	}

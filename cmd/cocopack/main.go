@@ -72,7 +72,7 @@ func newApp() *cli.App {
 		DisableSliceFlagSeparator: true,                         // a path may hold a comma
 	}
 	for _, command := range app.Commands {
-		command.OnUsageError = onUsageError
+		command.OnUsageError, command.Before = onUsageError, refuseEmptyFlags
 		command.HideHelpCommand = true // it would shadow a file named help
 	}
 	return app

@@ -62,42 +62,50 @@ func runVerify(c *cli.Context) error {
 
 func check(c *cli.Context, path string) (*verify.Report, error) {
 	options := verify.Options{
-		Sources: c.StringSlice("source"), Against: c.String("against"), Images: c.String("images"),
+		Against: c.String("against"), Images: c.String("images"),
 		Strict: c.Bool("strict"), Threads: c.Int("threads"),
 	}
 	for _, codes := range c.StringSlice("ignore") {
 		options.Ignore = append(options.Ignore, strings.Split(codes, ",")...)
 	}
-	// An unset variable in a script must not turn a check off.
-	for _, flag := range []string{"against", "images"} {
-		if c.IsSet(flag) && c.String(flag) == "" {
-			return nil, usageError("--%s is empty", flag)
-		}
-	}
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	for _, file := range []*string{&path, &options.Against} {
-		if *file == "" && file != &path || *file != "-" && packfile.IsPackFile(*file) {
-			continue
+	var built []string
+	defer func() {
+		for _, pack := range built {
+			_ = os.Remove(pack)
 		}
-		pack, err := compileTemporarily(c, *file)
-		if err != nil {
-			return nil, err
+	}()
+	asPack := func(file string, reading compile.Options) (string, error) {
+		if file != "-" && packfile.IsPackFile(file) {
+			return file, nil
 		}
-		defer os.Remove(pack)
-		*file = pack
+		pack, err := compileTemporarily(c, file, reading)
+		built = append(built, pack)
+		return pack, err
 	}
-	return verify.File(c.Context, path, options)
+	reading := sourceOptions(c)
+	pack, err := asPack(path, reading)
+	if err == nil && options.Against != "" {
+		options.Against, err = asPack(options.Against, compile.Options{Encoding: reading.Encoding, Threads: reading.Threads})
+	}
+	if sources := c.StringSlice("source"); err == nil && len(sources) > 0 {
+		options.Changes, err = compile.Changes(c.Context, pack, sources, reading)
+	}
+	if err != nil && !errors.Is(err, packfile.ErrDamaged) { // which is a finding
+		return nil, err
+	}
+	return verify.File(c.Context, pack, options)
 }
 
 // compileTemporarily returns the path of a pack for the caller to remove.
-func compileTemporarily(c *cli.Context, source string) (string, error) {
+func compileTemporarily(c *cli.Context, source string, options compile.Options) (string, error) {
 	pack, err := atomicfile.Reserve(os.TempDir())
 	if err != nil {
 		return "", err
 	}
-	bar, options := newProgress(false), sourceOptions(c)
+	bar := newProgress(false)
 	options.Progress = bar.set
 	_, err = compile.Build(c.Context, []string{source}, pack, options)
 	if bar.clear(); err == nil {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -33,7 +32,7 @@ func Find(ctx context.Context, file []byte, threads int) ([]string, error) {
 	}
 	paths := columnPaths(d)
 	// Each stage would only repeat the faults of the one before.
-	for _, checks := range [][]check{byteChecks(d, file, paths), columnChecks(d, paths), indexChecks(d)} {
+	for _, checks := range [][]check{byteChecks(d, file, paths), columnChecks(d, paths), append(indexChecks(d), arrayChecks(d, paths)...)} {
 		if faults, err := run(ctx, checks, threads); len(faults) > 0 || err != nil {
 			return faults, err
 		}
@@ -52,17 +51,9 @@ func Check(ctx context.Context, file []byte) error {
 
 func run(ctx context.Context, checks []check, threads int) (faults []string, err error) {
 	err = parallel.Ordered(ctx, threads, len(checks), func(i int, fault *string) {
-		// Reading a mapped file that was cut short meanwhile is a memory fault.
-		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-		defer func() {
-			if problem := recover(); problem != nil {
-				if _, isFault := problem.(interface{ Addr() uintptr }); !isFault {
-					panic(problem)
-				}
-				*fault = "part of the file cannot be read, or it changed during the check"
-			}
-		}()
-		*fault = checks[i]()
+		if err := packfile.Guard(func() error { *fault = checks[i](); return nil }); err != nil {
+			*fault = err.Error()
+		}
 	}, func(_ int, fault *string) error {
 		if *fault != "" {
 			faults = append(faults, *fault)
@@ -83,7 +74,7 @@ func columnPaths(d *packfile.Directory) map[*packfile.Column]string {
 			switch paths[child] = paths[c]; c.Kind {
 			case schema.ColumnKindRecord:
 				paths[child] += "." + plain.Name(child.Name)
-			case schema.ColumnKindList:
+			case schema.ColumnKindList, schema.ColumnKindTuple:
 				paths[child] += "[]"
 			case schema.ColumnKindMap:
 				paths[child] += ".*"

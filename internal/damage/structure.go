@@ -49,6 +49,25 @@ func columnFault(c *packfile.Column) string {
 	return ""
 }
 
+// arrayChecks need the offsets of the arrays' parts to be sound.
+func arrayChecks(d *packfile.Directory, paths map[*packfile.Column]string) (checks []check) {
+	for c := range d.Columns() {
+		if c.Kind != schema.ColumnKindArray {
+			continue
+		}
+		checks = append(checks, func() string {
+			var array packfile.Array
+			for i := range c.Count {
+				if !array.Load(c, i) {
+					return paths[c] + " has an array whose type, shape and bytes do not fit"
+				}
+			}
+			return ""
+		})
+	}
+	return checks
+}
+
 func cutsExactly(offsets *packfile.Buffer, total int) bool {
 	last := 0
 	for i := range offsets.Count() {

@@ -13,7 +13,7 @@ import (
 // Explain returns a line for each table of COCO that the source seems to have
 // and the pack does not.
 func Explain(d *packfile.Directory) (notes []string) {
-	if d.Kind != schema.PackKindCoco {
+	if d.Kind == schema.PackKindRecords {
 		reason := whyMissing(d, packfile.ImagesTable, "image")
 		if reason == "" && d.Table(packfile.ImagesTable) == nil && d.Table(packfile.AnnotationsTable) != nil {
 			reason = `it has "annotations" but no "images" list`
@@ -22,6 +22,9 @@ func Explain(d *packfile.Directory) (notes []string) {
 			notes = append(notes, "packed as plain records, not COCO: "+reason)
 		}
 		return notes
+	}
+	if d.Kind != schema.PackKindCoco {
+		return nil
 	}
 	for _, names := range [][2]string{{packfile.AnnotationsTable, "annotation"}, {packfile.CategoriesTable, "category"}} {
 		if reason := whyMissing(d, names[0], names[1]); reason != "" {
@@ -50,7 +53,7 @@ func whyMissing(d *packfile.Directory, table, singular string) string {
 		}
 	}
 	if rows := d.Table(packfile.RecordsTable); rows.Field(table) != nil && rows.Field(packfile.AnnotationsTable) != nil &&
-		d.Document.Kind == schema.ColumnKindList {
+		d.IsList() {
 		return "it is a list of COCO objects, or one on each line, and must be one such object"
 	}
 	return ""

@@ -157,3 +157,6 @@ func (b *Buffer) SetInts(value func(i int) int64) {
 	}
 	b.Data = data[:b.Length]
 }
+
+// GatherBits packs eight bytes that are 0 or 1 into the bits of one.
+func GatherBits(flags uint64) byte { return byte(flags * 0x0102040810204080 >> 56) }

@@ -5,6 +5,7 @@ package packfile
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/cocopack/cocopack/schema"
@@ -42,6 +43,11 @@ const (
 	AnnotationsTable = "annotations"
 	CategoriesTable  = "categories"
 	RecordsTable     = "records"
+	ScenesTable      = "data_list"
+	PromptsTable     = "prompts"
+	TargetsTable     = "targets"
+	OccupancyTable   = "occupancy"
+	VisibilityTable  = "visibility"
 )
 
 // PowersOfTen holds the divisor for each value of Column.Decimals.
@@ -61,13 +67,18 @@ type Directory struct {
 	Index        *Index
 	Buffers      []*Buffer
 	Keys         *Lookup
+	Options      []Option
 }
 
 // Table is a top-level list with columns of its own.
 type Table struct {
 	Name  string
 	Items *Column
+	Side  bool
 }
+
+// Option is an option of the build that shaped the pack.
+type Option struct{ Name, Value string }
 
 // Column is a node of the column tree. A buffer that does not apply is nil.
 type Column struct {
@@ -98,6 +109,14 @@ type Lookup struct {
 // KindName returns the kind as users know it.
 func (d *Directory) KindName() string { return strings.ToLower(d.Kind.String()) }
 
+// HasSamples reports whether the pack is of a kind that has an index.
+func (d *Directory) HasSamples() bool {
+	return d.Kind == schema.PackKindCoco || d.Kind == schema.PackKindVoc
+}
+
+// IsList reports whether the source is itself a list.
+func (d *Directory) IsList() bool { return d.Document.Kind == schema.ColumnKindList }
+
 // Table returns the items of the named table, or nil.
 func (d *Directory) Table(name string) *Column {
 	for _, table := range d.Tables {
@@ -106,6 +125,11 @@ func (d *Directory) Table(name string) *Column {
 		}
 	}
 	return nil
+}
+
+// IsSide reports whether there is a table of a name that is from a side file.
+func (d *Directory) IsSide(name string) bool {
+	return slices.ContainsFunc(d.Tables, func(t Table) bool { return t.Side && t.Name == name })
 }
 
 // RowCount returns the length of the named table, which is 0 if it is missing.

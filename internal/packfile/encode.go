@@ -98,7 +98,10 @@ func (d *Directory) build() []byte {
 	}
 
 	bufferVector := tables(e, d.Buffers, e.buffer)
-	var keys flatbuffers.UOffsetT
+	var keys, options flatbuffers.UOffsetT
+	if len(d.Options) > 0 {
+		options = tables(e, d.Options, e.option)
+	}
 	if d.Keys != nil {
 		keys = e.lookup(*d.Keys)
 	}
@@ -111,6 +114,7 @@ func (d *Directory) build() []byte {
 	b := e.Builder
 	schema.PackStart(b)
 	schema.PackAddFileLength(b, 1) // 1 holds a place that 0 would not get
+	schema.PackAddOptions(b, options)
 	schema.PackAddKeys(b, keys)
 	schema.PackAddBuffers(b, bufferVector)
 	schema.PackAddIndex(b, index)
@@ -186,7 +190,16 @@ func (e encoder) table(table Table) flatbuffers.UOffsetT {
 	schema.TableStart(e.Builder)
 	schema.TableAddColumn(e.Builder, e.columns[table.Items])
 	schema.TableAddName(e.Builder, name)
+	schema.TableAddSide(e.Builder, table.Side)
 	return schema.TableEnd(e.Builder)
+}
+
+func (e encoder) option(option Option) flatbuffers.UOffsetT {
+	value, name := e.CreateString(option.Value), e.CreateString(option.Name)
+	schema.OptionStart(e.Builder)
+	schema.OptionAddValue(e.Builder, value)
+	schema.OptionAddName(e.Builder, name)
+	return schema.OptionEnd(e.Builder)
 }
 
 func (e encoder) index(x *Index) flatbuffers.UOffsetT {

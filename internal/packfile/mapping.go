@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/edsrzf/mmap-go"
@@ -71,4 +72,22 @@ func (m *Mapping) Close() error {
 		return nil
 	}
 	return data.Unmap()
+}
+
+// ErrFault is what Guard makes of a memory fault.
+var ErrFault = errors.New("part of the file cannot be read, or it changed meanwhile")
+
+// Guard runs code that reads a mapping on this goroutine. If the file has been
+// cut short, it returns ErrFault where the process would have died.
+func Guard(read func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if problem := recover(); problem != nil {
+			if _, isFault := problem.(interface{ Addr() uintptr }); !isFault {
+				panic(problem)
+			}
+			err = ErrFault
+		}
+	}()
+	return read()
 }

@@ -96,12 +96,12 @@ type parser struct {
 func (p *parser) parse() {
 	root := p.root
 	p.Kind, p.values = root.Kind(), p.MaxValues()
-	require(p.Kind <= schema.PackKindCoco, "its kind is unknown")
+	require(p.Kind <= schema.PackKindEmbodiedScan, "its kind is unknown")
 	require(len(root.SourceDigestBytes()) == len(p.SourceDigest) && len(root.ContentIdBytes()) == len(p.ContentID),
 		"a digest has the wrong size")
 	copy(p.SourceDigest[:], root.SourceDigestBytes())
 	copy(p.ContentID[:], root.ContentIdBytes())
-	require(root.BuffersLength()+root.ColumnsLength()+root.TablesLength() <= p.Length/4,
+	require(root.BuffersLength()+root.ColumnsLength()+root.TablesLength()+root.OptionsLength() <= p.Length/4,
 		"its directory lists more than it can hold")
 	p.usedBuffers, p.usedColumns = make([]bool, root.BuffersLength()), make([]bool, root.ColumnsLength())
 
@@ -113,10 +113,15 @@ func (p *parser) parse() {
 		root.Tables(&table, i)
 		items := p.column(table.Column(), 1)
 		require(items.Rows == nil, "a table has row numbers")
-		p.Tables = append(p.Tables, Table{Name: p.name(table.Name()), Items: items})
+		p.Tables = append(p.Tables, Table{Name: p.name(table.Name()), Items: items, Side: table.Side()})
+	}
+	var option schema.Option
+	for i := range root.OptionsLength() {
+		root.Options(&option, i)
+		p.Options = append(p.Options, Option{p.name(option.Name()), p.name(option.Value())})
 	}
 	index := root.Index(nil)
-	require((index != nil) == (p.Kind == schema.PackKindCoco), "its index does not fit its kind")
+	require((index != nil) == p.HasSamples(), "its index does not fit its kind")
 	if index != nil {
 		p.parseIndex(index)
 	}
@@ -227,12 +232,16 @@ func (p *parser) checkTables() {
 	for _, table := range p.Tables {
 		require(!names[table.Name], "two tables have one name")
 		names[table.Name] = true
+		if table.Side {
+			require(p.Kind == schema.PackKindEmbodiedScan && !p.IsList(), "it has a table that its kind does not")
+			continue
+		}
 		place := document.Field(table.Name)
-		if document.Kind == schema.ColumnKindList && table.Name == RecordsTable {
+		if p.IsList() && table.Name == RecordsTable {
 			place = document
 		}
 		require(document.Kind == schema.ColumnKindMap || place != nil && place.Kind == schema.ColumnKindList &&
 			place.Count == 1 && place.Children[0].Count == 0, "a table has no place in the document")
 	}
-	require(document.Kind != schema.ColumnKindList || len(p.Tables) == 1, "its table is missing")
+	require(!p.IsList() || len(p.Tables) == 1, "its table is missing")
 }

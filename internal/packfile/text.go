@@ -2,6 +2,7 @@ package packfile
 
 import (
 	"bytes"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -15,6 +16,14 @@ func DecodeRune(text []byte) (r rune, size int) {
 		return 0xd000 | rune(text[1]&0x3f)<<6 | rune(text[2]&0x3f), 3
 	}
 	return 0, 0
+}
+
+// AppendRune appends a character, or a lone surrogate, which package utf8 would not.
+func AppendRune(text []byte, r rune) []byte {
+	if utf16.IsSurrogate(r) {
+		return append(text, 0xe0|byte(r>>12), 0x80|byte(r>>6&0x3f), 0x80|byte(r&0x3f))
+	}
+	return utf8.AppendRune(text, r)
 }
 
 // IsString reports whether text is UTF-8, lone surrogates allowed.

@@ -2,6 +2,7 @@ package packfile
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/cocopack/cocopack/schema"
 )
@@ -32,7 +33,7 @@ func (c *Column) wellFormed() bool {
 	if c.Decimals > MaxDecimals || c.Decimals > 0 && !scaled || (c.Integers != nil) != (c.Kind == schema.ColumnKindNumber) {
 		return false
 	}
-	if c.Kind < schema.ColumnKindList {
+	if c.Kind < schema.ColumnKindList || c.Kind == schema.ColumnKindBytes {
 		return len(c.Children) == 0 && c.Width == 0 && c.wellFormedScalars()
 	}
 	return c.Values == nil && c.wellFormedContainers()
@@ -40,7 +41,7 @@ func (c *Column) wellFormed() bool {
 
 func (c *Column) wellFormedScalars() bool {
 	switch c.Kind {
-	case schema.ColumnKindString, schema.ColumnKindBigInteger:
+	case schema.ColumnKindString, schema.ColumnKindBigInteger, schema.ColumnKindBytes:
 		return c.Offsets != nil && c.Values.is(schema.ElementUint8)
 	case schema.ColumnKindNull:
 		return c.Offsets == nil && c.Values == nil
@@ -62,13 +63,13 @@ func (c *Column) wellFormedContainers() bool {
 		names[child.Name] = true
 	}
 	switch c.Kind {
-	case schema.ColumnKindList:
+	case schema.ColumnKindList, schema.ColumnKindTuple:
 		overflow, items := bits.Mul64(uint64(c.Count), uint64(c.Width))
 		return len(c.Children) == 1 && sparse == 0 &&
 			(c.Offsets != nil && c.Width == 0 || c.Offsets == nil && overflow == 0 && items == uint64(total))
 	case schema.ColumnKindMap:
 		return len(c.Children) == 2 && sparse == 0 && c.Offsets != nil && c.Width == 0 &&
-			c.Children[0].Kind == schema.ColumnKindString && c.Children[0].Count == c.Children[1].Count
+			c.Children[0].holdsScalars() && c.Children[0].Count == c.Children[1].Count
 	case schema.ColumnKindRecord:
 		for _, child := range c.Children {
 			if child.Count > c.Count || child.Rows == nil && child.Count < c.Count {
@@ -78,10 +79,26 @@ func (c *Column) wellFormedContainers() bool {
 		return c.Offsets == nil && c.Width == 0 && len(names) == len(c.Children) && len(names) <= MaxRecordKeys
 	case schema.ColumnKindUnion:
 		return c.Offsets == nil && c.Width == 0 && sparse == len(c.Children) && total == c.Count &&
-			len(c.Children) <= int(schema.ColumnKindUnion)
+			len(c.Children) <= int(schema.ColumnKindArray)
+	case schema.ColumnKindArray:
+		return c.Offsets == nil && c.Width == 0 && sparse == 0 &&
+			slices.EqualFunc(c.Children, arrayParts, func(part *Column, kind schema.ColumnKind) bool {
+				return part.Kind == kind && part.Count == c.Count
+			})
 	default:
 		return false
 	}
+}
+
+var arrayParts = []schema.ColumnKind{
+	schema.ColumnKindString, schema.ColumnKindList, schema.ColumnKindBool, schema.ColumnKindBytes,
+}
+
+func (c *Column) holdsScalars() bool {
+	if c.Kind == schema.ColumnKindUnion {
+		return !slices.ContainsFunc(c.Children, func(branch *Column) bool { return !branch.holdsScalars() })
+	}
+	return c.Kind < schema.ColumnKindList || c.Kind == schema.ColumnKindBytes
 }
 
 func (l *Lookup) wellFormed() bool {

@@ -6,6 +6,7 @@ import contextlib
 import os
 import sys
 import time
+from typing import Any
 
 
 def pycocotools_load(path: str) -> float:
@@ -16,6 +17,37 @@ def pycocotools_load(path: str) -> float:
         coco = COCO(path)
         seconds = time.perf_counter() - started
     assert coco.anns
+    return seconds
+
+
+def element_tree_loop(path: str) -> float:
+    """Read what a trainer reads, and no other tags."""
+    from xml.etree import ElementTree
+
+    started, images = time.perf_counter(), []
+    for entry in sorted(os.listdir(f"{path}/Annotations")):
+        root: Any = ElementTree.parse(f"{path}/Annotations/{entry}").getroot()
+        objects = []
+        for item in root.findall("object"):
+            box = item.find("bndbox")
+            corners = [float(box.findtext(name)) for name in ("xmin", "ymin", "xmax", "ymax")]
+            objects.append((item.findtext("name"), int(item.findtext("difficult")), corners))
+        size = root.find("size")
+        extents = int(size.findtext("width")), int(size.findtext("height"))
+        images.append((root.findtext("filename"), extents, objects))
+    return time.perf_counter() - started
+
+
+def pickle_load(path: str) -> float:
+    import pickle
+
+    import numpy  # noqa: F401
+
+    started = time.perf_counter()
+    with open(path, "rb") as file:
+        infos = pickle.load(file)
+    seconds = time.perf_counter() - started
+    assert infos["data_list"]
     return seconds
 
 
@@ -42,6 +74,5 @@ def first_records(path: str) -> float:
 
 
 if __name__ == "__main__":
-    probes = {probe.__name__: probe for probe in (pycocotools_load, first_boxes, first_records)}
-    print(probes[sys.argv[1]](sys.argv[2]), flush=True)
+    print(globals()[sys.argv[1]](sys.argv[2]), flush=True)
     os._exit(0)  # freeing millions of objects takes seconds

@@ -1,56 +1,18 @@
-"""Measure cocopack beside pycocotools, and print the tables of docs/performance.md. Linux only."""
+"""Measure cocopack beside its peers, and print the tables of docs/performance.md. Linux only."""
 
 from __future__ import annotations
 
 import argparse
-import contextlib
 import os
-import subprocess
 import sys
-import time
-from dataclasses import dataclass
+import tempfile
 from pathlib import Path
 from statistics import median
 
 import awkward
+import make_voc
 import sharing
-
-HERE = Path(__file__).parent
-MIB = 2**20
-
-
-@dataclass
-class Run:
-    seconds: float
-    anonymous: int  # the peak, in bytes
-    output: str
-
-
-def run(*command: str | Path) -> Run:
-    """Run a command, and sample its anonymous memory every 5 ms."""
-    started, peak = time.perf_counter(), 0
-    pipe, ignore = subprocess.PIPE, subprocess.DEVNULL
-    with subprocess.Popen(command, stdout=pipe, stderr=ignore, text=True) as process:
-        while process.poll() is None:
-            with contextlib.suppress(OSError, StopIteration), open(
-                f"/proc/{process.pid}/status"
-            ) as lines:
-                line = next(line for line in lines if line.startswith("RssAnon:"))
-                peak = max(peak, int(line.split()[1]) * 1024)
-            time.sleep(0.005)
-        seconds, (output, _) = time.perf_counter() - started, process.communicate()
-    if process.returncode != 0:
-        raise SystemExit(f"{command} failed with exit code {process.returncode}")
-    return Run(seconds, peak, output)
-
-
-def probe(name: str, path: Path) -> Run:
-    result = run(sys.executable, HERE / "probes.py", name, path)
-    return Run(float(result.output), result.anonymous, "")
-
-
-def row(measure: str, figure: str, target: str = "", met: bool = True) -> None:
-    print(f"| {measure} | {figure} | {target}{'' if met else ' (MISSED)'} |", flush=True)
+from measure import HERE, MIB, Run, heading, probe, row, run
 
 
 def time_and_size(source: Path, pack: Path) -> None:
@@ -107,28 +69,82 @@ def awkward_shapes(folder: Path) -> None:
             costs = [f"{r.seconds:.2f} s, {r.anonymous / MIB:.0f} MiB" for r in runs]
             figures.append([f"{source.stat().st_size / 1e6:.0f} MB", *costs])
         print(f"| {name} | {' | '.join(figures[0])} | {'; '.join(figures[1])} |", flush=True)
-    source.unlink()
-    pack.unlink()
+
+
+def coco(folder: Path) -> None:
+    source = folder / "coco.json"
+    run(sys.executable, HERE / "make_coco.py", source)
+    os.sync()  # or the first build waits for this file's pages
+    heading(f"COCO: {source.stat().st_size / 1e6:.0f} MB of JSON")
+    time_and_size(source, source.with_suffix(".cpk"))
+    shared_memory(source.with_suffix(".cpk"))
+
+
+def voc(folder: Path) -> None:
+    make_voc.write(folder)
+    os.sync()
+    heading("VOC: 17,000 files")
+    command = "cocopack", "build", folder, "-o", folder / "voc.cpk"
+    pairs = [(probe("element_tree_loop", folder).seconds, run(*command).seconds) for _ in range(7)]
+    loop, build = map(median, zip(*pairs))
+    row("an ElementTree loop", f"{loop:.2f} s")
+    figure = f"{build:.2f} s, {loop / build:.1f} times faster"
+    row("`cocopack build`, sync included", figure, "3 times", loop / build >= 3)
+
+
+def pickles(folder: Path) -> None:
+    infos, pack = folder / "infos.pkl", folder / "scan.cpk"
+    heading("EmbodiedScan: 3,100 scenes")
+    for protocol in ("4", "2"):
+        run(sys.executable, HERE / "make_embodied.py", folder, "--protocol", protocol)
+        os.sync()
+        commands = {
+            "`cocopack build`": (),
+            "the same with `--vg`": ("--vg", folder / "prompts.json"),
+        }
+        loads = []
+        builds: dict[str, list[Run]] = {name: [] for name in commands}
+        for _ in range(3):
+            loads.append(probe("pickle_load", infos))
+            for name, flags in commands.items():
+                builds[name].append(run("cocopack", "build", infos, "-o", pack, *flags))
+        load, load_peak = median(r.seconds for r in loads), min(r.resident for r in loads)
+        name = f"`pickle.load` of {infos.stat().st_size / 1e6:.0f} MB, protocol {protocol}"
+        row(name, f"{load:.2f} s, {load_peak / MIB:,.0f} MiB")
+        for name, runs in builds.items():
+            build, peak = median(r.seconds for r in runs), max(r.resident for r in runs)
+            figure, met = (
+                f"{build:.2f} s, {peak / MIB:,.0f} MiB",
+                build <= load and peak < load_peak,
+            )
+            row(name, figure, "no more of either", met)
+
+
+def masks(folder: Path) -> None:
+    heading("EmbodiedScan with occupancy")
+    for scenes in ("100", "400"):
+        options = "--scenes", scenes, "--occupancy", "tree"
+        run(sys.executable, HERE / "make_embodied.py", folder, *options)
+        size = sum(path.stat().st_size for path in folder.rglob("visible_*.pkl"))
+        command = "cocopack", "build", folder / "infos.pkl", "-o", folder / "scan.cpk"
+        without, build = run(*command), run(*command, "--occupancy", folder)
+        figure = f"{build.seconds:.1f} s, {build.resident / MIB:.0f} MiB"
+        row(f"{size / 1e9:.1f} GB of masks", f"{figure} ({without.resident / MIB:.0f} without)")
+
+
+PARTS = {part.__name__: part for part in (coco, voc, pickles, masks, awkward_shapes)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for the data, which takes 1 GB at scale 1")
-    parser.add_argument("--scale", default="1", help="of the data; the targets are for 1")
+    parser.add_argument("folder", type=Path, help="for the data, which takes up to 3 GB")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
     args = parser.parse_args()
+    print(f"{len(os.sched_getaffinity(0))} cores")
     args.folder.mkdir(parents=True, exist_ok=True)
-    source = args.folder / f"coco-{args.scale}.json"
-    if not source.exists():
-        partial = source.with_suffix(".partial")
-        run(sys.executable, HERE / "make_coco.py", partial, "--scale", args.scale)
-        partial.rename(source)
-        os.sync()  # or the first build waits for this file's pages
-
-    print(f"{source.stat().st_size / 1e6:.0f} MB of JSON, {len(os.sched_getaffinity(0))} cores\n")
-    print("| Measure | Result | Target |\n|---|---|---|")
-    time_and_size(source, source.with_suffix(".cpk"))
-    shared_memory(source.with_suffix(".cpk"))
-    awkward_shapes(args.folder)
+    for name in args.parts or PARTS:
+        with tempfile.TemporaryDirectory(dir=args.folder) as folder:
+            PARTS[name](Path(folder))
 
 
 if __name__ == "__main__":

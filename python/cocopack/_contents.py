@@ -20,10 +20,10 @@ class Contents:
     def __init__(self, path: str) -> None:
         self.file = file = File(path)
         self.tables = {name: Table(file, name, items) for name, items in file.tables.items()}
-        self.is_coco = file.kind == "coco"
+        self.has_samples = file.index is not None
         try:
             check(file.document.count == 1)
-            if self.is_coco:
+            if self.has_samples:
                 for name in ("annotations", "categories"):
                     self.tables.setdefault(name, Table(file, name, None))
                 self.images, self.annotations = self.tables["images"], self.tables["annotations"]
@@ -80,8 +80,10 @@ class Contents:
     @cached_property
     def main_table(self) -> Table | None:
         """The table whose rows a pack's items are, if there is one."""
-        if self.is_coco:
+        if self.has_samples:
             return self.images
+        if self.file.kind == "embodiedscan":
+            return self.find_table("data_list")
         names = self.some_table_names()
         tables = map(self.find_table, names if len(names) == 1 else ["records", "data_list"])
         return next((table for table in tables if table is not None), None)
@@ -99,9 +101,9 @@ class Contents:
         try:
             if type(document) is list:
                 return list(self.tables["records"])
-            for name in self.file.tables:
+            for name in self.file.source_tables:
                 document[name] = rows = list(self.tables[name])
-                if self.is_coco and name == "annotations":
+                if self.has_samples and name == "annotations":
                     order = self.file.positions(self.file.index.SourceOrder(), len(rows))
                     check(len(set(order)) == len(rows))
                     document[name] = [rows[row] for row in order]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from functools import lru_cache
 from typing import Any, Callable, Container, List
@@ -102,6 +103,50 @@ def _strings(column: Column) -> Decoder:
         return [str(part, "utf-8", "surrogatepass") for part in _split(encoded, bounds)]
 
     return decode
+
+
+def _byte_views(column: Column) -> Decoder:
+    data = column.values
+    cuts = _cutter(column, len(data))
+
+    def decode(start: int, stop: int) -> list[Any]:
+        bounds = cuts(start, stop)
+        return _split(data[bounds[0] : bounds[-1]], bounds)
+
+    return decode
+
+
+def _bytes(column: Column) -> Decoder:
+    views = _byte_views(column)
+    return lambda start, stop: list(map(bytes, views(start, stop)))
+
+
+def _arrays(column: Column) -> Decoder:
+    check([part.count for part in column.children] == [column.count] * 4)
+    parts = [*map(decoder, column.children[:3]), _byte_views(column.children[3])]
+    return lambda start, stop: list(map(_array, *(part(start, stop) for part in parts)))
+
+
+@lru_cache(maxsize=64)
+def _dtype(text: str) -> np.dtype[Any]:
+    check(text[1] in "biufcSU" and text[2:].isdigit())
+    return np.dtype(text)
+
+
+def _array(text: str, shape: list[int], fortran: bool, data: memoryview) -> Any:
+    """Return a copy, because trainers write into what they get."""
+    dtype, count = _dtype(text), math.prod(shape)
+    if dtype.kind == "b":
+        check(len(data) == (count + 7) // 8)
+        bits = np.frombuffer(data, np.uint8)
+        data = np.unpackbits(bits, count=count, bitorder="little").data
+    check(len(data) == count * dtype.itemsize)
+    return np.ndarray(shape, dtype, bytearray(data), order="F" if fortran else "C")
+
+
+def _tuples(column: Column) -> Decoder:
+    lists = _lists(column)
+    return lambda start, stop: list(map(tuple, lists(start, stop)))
 
 
 def _big_integers(column: Column) -> Decoder:
@@ -264,4 +309,7 @@ _DECODERS: dict[int, Callable[[Column], Decoder]] = {
     Kind.Record: records,
     Kind.Map: _maps,
     Kind.Union: _unions,
+    Kind.Bytes: _bytes,
+    Kind.Tuple: _tuples,
+    Kind.Array: _arrays,
 }

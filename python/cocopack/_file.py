@@ -80,20 +80,21 @@ class File:
         self._extents = [(buffer.Offset(), buffer.Length()) for buffer in self._buffers]
         if any(offset + length > size for offset, length in self._extents):
             raise self.damaged("a buffer lies outside the file")
-        self.kind = ("records", "coco")[root.Kind()]
+        self.kind = ("records", "coco", "voc", "embodiedscan")[root.Kind()]
         self.content_id: bytes = root.ContentIdAsNumpy().tobytes()
         self.index, self.keys = root.Index(), root.Keys()
-        if (self.index is None) == (self.kind == "coco"):
+        if (self.index is None) == (self.kind in ("coco", "voc")):
             raise self.damaged("its index does not fit its kind")
 
         self._column_count = root.ColumnsLength()
         self._owners: dict[int, tuple[int, int]] = {}
         self.document = self.column(0, (-1, -1), 0)
-        tables = (root.Tables(i) for i in range(root.TablesLength()))
+        tables = [root.Tables(i) for i in range(root.TablesLength())]
         self.tables = {
             table.Name().decode(): self.column(table.Column(), (-1, i), 0)
             for i, table in enumerate(tables)
         }
+        self.source_tables = [name for name, table in zip(self.tables, tables) if not table.Side()]
 
     def column(self, position: int, owner: tuple[int, int], depth: int) -> Column:
         """Return a column for its one owner: a parent's position and a child's number."""
@@ -155,7 +156,7 @@ class Column:
 
     @cached_property
     def values(self) -> memoryview:
-        is_text = self.kind in (Kind.String, Kind.BigInteger)
+        is_text = self.kind in (Kind.String, Kind.BigInteger, Kind.Bytes)
         return self.file.view(self.stored.Values(), None if is_text else self.count)
 
     @cached_property

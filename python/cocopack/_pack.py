@@ -25,7 +25,7 @@ def open(path: str | os.PathLike[str]) -> Pack:
 
 
 class Pack:
-    """A sequence of samples, or of records if the source was not COCO.
+    """A sequence of samples, or of records if the source was not COCO or VOC.
 
     It keeps no state for each record, so reading it does not grow a process. It pickles as
     its path and content id, and is safe to share between threads.
@@ -38,7 +38,7 @@ class Pack:
         self._path, self._kind = contents.file.path, contents.file.kind
         self._rows = rows
         # For by_id. Made now, it is shared with forked workers.
-        self._sorted_rows = np.sort(rows) if rows is not None and contents.is_coco else None
+        self._sorted_rows = np.sort(rows) if rows is not None and contents.has_samples else None
 
     @property
     def _contents(self) -> Contents:
@@ -48,7 +48,7 @@ class Pack:
 
     @property
     def kind(self) -> str:
-        """Either "coco" or "records"."""
+        """One of "coco", "voc", "embodiedscan" and "records"."""
         return self._kind
 
     def _main_table(self) -> Table:
@@ -76,10 +76,10 @@ class Pack:
         row = position(index, len(table if rows is None else rows))
         if rows is not None:
             row = rows.item(row)
-        return contents.sample(row) if contents.is_coco else table[row]
+        return contents.sample(row) if contents.has_samples else table[row]
 
     def __iter__(self) -> Iterator[Any]:
-        if self._rows is None and not self._contents.is_coco:
+        if self._rows is None and not self._contents.has_samples:
             return iter(self._main_table())
         return map(self.__getitem__, range(len(self)))
 
@@ -89,8 +89,8 @@ class Pack:
         Ids match as the keys of a dict do: 7.0 is 7, and "7" is not.
         """
         contents, chosen = self._contents, self._sorted_rows
-        if not contents.is_coco:
-            raise TypeError(f"only a coco pack has image ids, and this is a {self.kind} pack")
+        if not contents.has_samples:
+            raise TypeError(f"only a coco or voc pack has image ids, not one of {self.kind}")
         for row in reversed(contents.image_rows(image_id)):
             if chosen is None or row in chosen[chosen.searchsorted(row) :][:1]:
                 return contents.sample(row)
@@ -134,7 +134,7 @@ class Pack:
         return table
 
     def load(self) -> Any:
-        """Return the whole source, as json.load does, and in as much memory."""
+        """Return the whole source, as json.load or pickle.load does, and in as much memory."""
         return self._contents.load()
 
     def close(self) -> None:

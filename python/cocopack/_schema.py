@@ -12,6 +12,10 @@ class PackKind(object):
     Records = 0
     # An object whose `images` is a list. There is an index.
     Coco = 1
+    # Pascal VOC's XML files, in the shape of COCO. There is an index.
+    Voc = 2
+    # A pickle of EmbodiedScan's scenes, and its side files. There is no index.
+    EmbodiedScan = 3
 
 
 # The little-endian element type of a buffer.
@@ -54,6 +58,13 @@ class ColumnKind(object):
     Map = 9
     # Values of mixed kinds: each is in the one child whose `rows` lists it.
     Union = 10
+    # Byte strings, laid out like String.
+    Bytes = 11
+    # Tuples, laid out like List.
+    Tuple = 12
+    # n-d arrays. Four children hold each one's numpy type string, its shape,
+    # whether it is in Fortran order, and its bytes. Booleans take a bit each.
+    Array = 13
 
 
 # An array of one element type, stored after the directory.
@@ -255,7 +266,7 @@ class Column(object):
             return self._tab.Get(flatbuffers.number_types.Uint8Flags, o + self._tab.Pos)
         return 0
 
-    # For a List without `offsets`: the length of every list.
+    # For a List or Tuple without `offsets`: the length of every list.
     # Column
     def Width(self):
         o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(20))
@@ -371,8 +382,16 @@ class Table(object):
             return self._tab.Get(flatbuffers.number_types.Uint32Flags, o + self._tab.Pos)
         return 0
 
+    # Set if the list is from a side file, and so has no place in the source.
+    # Table
+    def Side(self):
+        o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(8))
+        if o != 0:
+            return bool(self._tab.Get(flatbuffers.number_types.BoolFlags, o + self._tab.Pos))
+        return False
+
 def TableStart(builder):
-    builder.StartObject(2)
+    builder.StartObject(3)
 
 def TableAddName(builder, name):
     builder.PrependUOffsetTRelativeSlot(0, flatbuffers.number_types.UOffsetTFlags.py_type(name), 0)
@@ -380,7 +399,63 @@ def TableAddName(builder, name):
 def TableAddColumn(builder, column):
     builder.PrependUint32Slot(1, column, 0)
 
+def TableAddSide(builder, side):
+    builder.PrependBoolSlot(2, side, 0)
+
 def TableEnd(builder):
+    return builder.EndObject()
+
+
+
+# An option of the build that shaped the pack.
+class Option(object):
+    __slots__ = ['_tab']
+
+    @classmethod
+    def GetRootAs(cls, buf, offset=0):
+        n = flatbuffers.encode.Get(flatbuffers.packer.uoffset, buf, offset)
+        x = Option()
+        x.Init(buf, n + offset)
+        return x
+
+    @classmethod
+    def GetRootAsOption(cls, buf, offset=0):
+        """This method is deprecated. Please switch to GetRootAs."""
+        return cls.GetRootAs(buf, offset)
+    @classmethod
+    def OptionBufferHasIdentifier(cls, buf, offset, size_prefixed=False):
+        return flatbuffers.util.BufferHasIdentifier(buf, offset, b"\x43\x50\x4B\x31", size_prefixed=size_prefixed)
+
+    # Option
+    def Init(self, buf, pos):
+        self._tab = flatbuffers.table.Table(buf, pos)
+
+    # The flag, without its dashes.
+    # Option
+    def Name(self):
+        o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(4))
+        if o != 0:
+            return self._tab.String(o + self._tab.Pos)
+        return None
+
+    # Its value, or for a path "xxh3:" and the digest of what was read there.
+    # Option
+    def Value(self):
+        o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(6))
+        if o != 0:
+            return self._tab.String(o + self._tab.Pos)
+        return None
+
+def OptionStart(builder):
+    builder.StartObject(2)
+
+def OptionAddName(builder, name):
+    builder.PrependUOffsetTRelativeSlot(0, flatbuffers.number_types.UOffsetTFlags.py_type(name), 0)
+
+def OptionAddValue(builder, value):
+    builder.PrependUOffsetTRelativeSlot(1, flatbuffers.number_types.UOffsetTFlags.py_type(value), 0)
+
+def OptionEnd(builder):
     return builder.EndObject()
 
 
@@ -648,7 +723,8 @@ class Pack(object):
             return self._tab.Get(flatbuffers.number_types.Uint8Flags, o + self._tab.Pos)
         return 0
 
-    # XXH3-128 of the source's bytes as given, high byte first.
+    # XXH3-128 of the source's bytes as given, high byte first. For Voc it is
+    # of the files' names and digests.
     # Pack
     def SourceDigest(self, j):
         o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(12))
@@ -756,7 +832,7 @@ class Pack(object):
         o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(18))
         return o == 0
 
-    # Present in Coco packs only.
+    # Present in Coco and Voc packs only.
     # Pack
     def Index(self):
         o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(20))
@@ -804,8 +880,33 @@ class Pack(object):
             return obj
         return None
 
+    # What `verify --source` needs to read the source again. Absent if none.
+    # Pack
+    def Options(self, j):
+        o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(26))
+        if o != 0:
+            x = self._tab.Vector(o)
+            x += flatbuffers.number_types.UOffsetTFlags.py_type(j) * 4
+            x = self._tab.Indirect(x)
+            obj = Option()
+            obj.Init(self._tab.Bytes, x)
+            return obj
+        return None
+
+    # Pack
+    def OptionsLength(self):
+        o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(26))
+        if o != 0:
+            return self._tab.VectorLen(o)
+        return 0
+
+    # Pack
+    def OptionsIsNone(self):
+        o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(26))
+        return o == 0
+
 def PackStart(builder):
-    builder.StartObject(11)
+    builder.StartObject(12)
 
 def PackAddVersion(builder, version):
     builder.PrependUint32Slot(0, version, 0)
@@ -854,6 +955,12 @@ def PackStartBuffersVector(builder, numElems):
 
 def PackAddKeys(builder, keys):
     builder.PrependUOffsetTRelativeSlot(10, flatbuffers.number_types.UOffsetTFlags.py_type(keys), 0)
+
+def PackAddOptions(builder, options):
+    builder.PrependUOffsetTRelativeSlot(11, flatbuffers.number_types.UOffsetTFlags.py_type(options), 0)
+
+def PackStartOptionsVector(builder, numElems):
+    return builder.StartVector(4, numElems, 4)
 
 def PackEnd(builder):
     return builder.EndObject()

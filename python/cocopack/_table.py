@@ -73,7 +73,7 @@ class Table:
         """
         start, stop = self._rows.start, self._rows.stop
         if (
-            self._file.kind == "coco"
+            self._file.index is not None
             and self._name == "annotations"
             and key in _arrays.SAMPLE_FIELDS
         ):

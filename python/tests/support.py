@@ -8,6 +8,8 @@ import subprocess
 import zlib
 from pathlib import Path
 
+import numpy as np
+
 from cocopack import _schema
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -35,12 +37,28 @@ def spell(value):
         return "nan" if math.isnan(value) else "float " + struct.pack(">d", value).hex()
     if kind is str:
         return "str " + value.encode("utf-8", "surrogatepass").hex()
+    if kind is bytes:
+        return "bytes " + value.hex()
+    if kind is tuple:
+        return tuple(map(spell, value))
+    if kind is np.ndarray:
+        fortran = value.flags.f_contiguous and not value.flags.c_contiguous
+        return f"array {value.dtype.str} {value.shape} {fortran} {value.tobytes().hex()}"
     if kind is list:
         return [spell(item) for item in value]
     if kind is dict:
         return {spell(key): spell(member) for key, member in value.items()}
     assert value is None or kind is bool, kind
     return value
+
+
+def without_numpy_scalars(value):
+    """Return a value as a pack gives it back."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if type(value) is dict:
+        return {without_numpy_scalars(k): without_numpy_scalars(v) for k, v in value.items()}
+    return type(value)(map(without_numpy_scalars, value)) if type(value) in (list, tuple) else value
 
 
 def id_of(record, key):
@@ -108,7 +126,7 @@ def check_go_agrees(crosscheck, path, pack):
             "category_ids": integers(sample.category_ids),
             "iscrowd": integers(sample.iscrowd),
         }
-        for sample in (pack if pack.kind == "coco" else [])
+        for sample in (pack if pack.kind in ("coco", "voc") else [])
     ]
 
 

@@ -38,7 +38,11 @@ def test_files(source, tmp_path, crosscheck):
     check_exact(source, tmp_path, crosscheck, piece_bytes=1500)
 
 
-@pytest.mark.parametrize("path", sorted(TESTDATA.glob("*.v*.cpk")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    [path for source in TESTDATA.glob("*.json") for path in TESTDATA.glob(f"{source.stem}.v*.cpk")],
+    ids=lambda path: path.name,
+)
 def test_packs_of_every_version(path):
     expected = json.loads(path.with_suffix("").with_suffix(".json").read_bytes())
     assert spell(cocopack.open(path).load()) == spell(expected)

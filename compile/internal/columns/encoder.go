@@ -63,7 +63,10 @@ var tagsOfKind = map[schema.ColumnKind][]tape.Tag{
 	schema.ColumnKindString:     {tape.String},
 	schema.ColumnKindList:       {tape.List},
 	schema.ColumnKindRecord:     {tape.Object},
-	schema.ColumnKindMap:        {tape.Object},
+	schema.ColumnKindMap:        {tape.Object, tape.Map},
+	schema.ColumnKindBytes:      {tape.Bytes},
+	schema.ColumnKindTuple:      {tape.Tuple},
+	schema.ColumnKindArray:      {tape.Array},
 }
 
 // routeBranches relies on a Number branch coming after the Integer branch.
@@ -97,10 +100,14 @@ func (e *Encoder) encode(v tape.Value) {
 		return
 	case schema.ColumnKindBool:
 		e.values = append(e.values, v.Tag()-tape.False)
-	case schema.ColumnKindString, schema.ColumnKindBigInteger:
+	case schema.ColumnKindString, schema.ColumnKindBigInteger, schema.ColumnKindBytes:
 		e.values = append(e.values, v.Text()...)
 		e.end(len(e.values))
-	case schema.ColumnKindList:
+	case schema.ColumnKindArray:
+		for i, part := 0, v.Content(); len(part) > 0; i, part = i+1, part.Next() {
+			e.children[i].encode(part)
+		}
+	case schema.ColumnKindList, schema.ColumnKindTuple:
 		e.children[0].Encode(v.Content())
 		e.end(e.children[0].count)
 	case schema.ColumnKindMap:

@@ -84,8 +84,6 @@ func (o *Output) writePositions(b *packfile.Buffer, positions []uint32, base int
 
 // writeBits packs flags, which are bytes that are 0 or 1.
 func (o *Output) writeBits(b *packfile.Buffer, flags []byte, last bool) {
-	// Multiplying by this gathers the low bit of eight bytes in the top byte.
-	const gather = 0x0102040810204080
 	s := o.streams[b]
 	pending := append(s.flags, flags...)
 	if last {
@@ -94,7 +92,7 @@ func (o *Output) writeBits(b *packfile.Buffer, flags []byte, last bool) {
 	o.spare = o.spare[:0]
 	at := 0
 	for ; at+8 <= len(pending); at += 8 {
-		o.spare = append(o.spare, byte(binary.LittleEndian.Uint64(pending[at:])*gather>>56))
+		o.spare = append(o.spare, packfile.GatherBits(binary.LittleEndian.Uint64(pending[at:])))
 	}
 	s.flags = append(pending[:0], pending[at:]...)
 	o.write(b, o.spare)

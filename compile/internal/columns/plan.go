@@ -56,10 +56,20 @@ func plan(s *shape.Shape) *packfile.Column {
 		branches = append(branches, texts(schema.ColumnKindString, s.Strings))
 	}
 	if s.Lists != nil {
-		branches = append(branches, lists(s.Lists))
+		branches = append(branches, lists(schema.ColumnKindList, s.Lists))
 	}
 	if s.Objects != nil {
 		branches = append(branches, objects(s.Objects))
+	}
+	if s.Bytes.Count > 0 {
+		branches = append(branches, texts(schema.ColumnKindBytes, s.Bytes))
+	}
+	if s.Tuples != nil {
+		branches = append(branches, lists(schema.ColumnKindTuple, s.Tuples))
+	}
+	if a := s.Arrays; a != nil {
+		parts := []*packfile.Column{plan(&a[0]), plan(&a[1]), plan(&a[2]), plan(&a[3])}
+		branches = append(branches, parent(schema.ColumnKindArray, a[0].Count, parts))
 	}
 	if len(branches) == 1 {
 		return branches[0]
@@ -105,8 +115,8 @@ func texts(kind schema.ColumnKind, t shape.Text) *packfile.Column {
 	}
 }
 
-func lists(l *shape.Lists) *packfile.Column {
-	c := &packfile.Column{Kind: schema.ColumnKindList, Count: l.Count, Children: []*packfile.Column{plan(&l.Items)}}
+func lists(kind schema.ColumnKind, l *shape.Lists) *packfile.Column {
+	c := &packfile.Column{Kind: kind, Count: l.Count, Children: []*packfile.Column{plan(&l.Items)}}
 	if l.Shortest == l.Longest {
 		c.Width = l.Longest
 	} else {

@@ -27,7 +27,7 @@ func (x *IDs) Reset() { x.classes, x.values, x.keys = x.classes[:0], x.values[:0
 
 // Add appends a row whose id is v, which is nil if it has none.
 func (x *IDs) Add(v tape.Value) {
-	id, ok := idOf(v)
+	id, ok := IDOf(v)
 	switch {
 	case !ok:
 		x.classes, x.values = append(x.classes, absent), append(x.values, 0)
@@ -39,7 +39,8 @@ func (x *IDs) Add(v tape.Value) {
 	}
 }
 
-func idOf(v tape.Value) (packfile.ID, bool) {
+// IDOf returns the id that a value is, if it can be one. v may be nil.
+func IDOf(v tape.Value) (packfile.ID, bool) {
 	if v == nil {
 		return packfile.ID{}, false
 	}
@@ -58,7 +59,7 @@ func idOf(v tape.Value) (packfile.ID, bool) {
 		return packfile.TextID(packfile.KeyBigInteger, v.Text()), true
 	case tape.Float:
 		return packfile.FloatID(v.Float())
-	case tape.List, tape.Object:
+	case tape.Bytes, tape.List, tape.Tuple, tape.Object, tape.Map, tape.Array:
 		return packfile.ID{}, false
 	default:
 		return packfile.FloatID(float64(v.Digits()) / packfile.PowersOfTen[tag])

@@ -61,6 +61,17 @@ func detectEncoding(head []byte, name string) (textEncoding, error) {
 	return namedEncoding(name)
 }
 
+// ToUTF8 converts a small file as Open does. What cannot be decoded comes out as
+// invalid UTF-8.
+func ToUTF8(content []byte, encoding string) ([]byte, error) {
+	text, err := detectEncoding(content, encoding)
+	if content = content[text.markSize:]; err != nil || text.decoder == nil {
+		return content, err
+	}
+	content, _, err = transform.Bytes(text.decoder, content)
+	return content, err
+}
+
 // CheckEncoding returns an error if name is not empty and names no encoding.
 func CheckEncoding(name string) error {
 	_, err := namedEncoding(name)

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"slices"
 
 	"github.com/cocopack/cocopack/internal/packfile"
 )
@@ -24,10 +27,11 @@ var signatures = []struct {
 	{0, "\x28\xb5\x2f\xfd", "compressed with zstd; decompress it, or pipe it in as -"},
 	{0, "\x89PNG", "a PNG image, not annotations"},
 	{0, "\xff\xd8\xff", "a JPEG image, not annotations"},
-	{0, "\x80\x02", pickle}, {0, "\x80\x03", pickle}, {0, "\x80\x04", pickle}, {0, "\x80\x05", pickle},
+	{0, "\x93NUMPY", "a .npy file, which is one array and no list of records"},
+	{0, "(lp", oldPickle}, {0, "(dp", oldPickle}, {0, "]q", oldPickle}, {0, "}q", oldPickle},
 }
 
-const pickle = "a pickle; this version reads JSON only"
+const oldPickle = "a pickle of protocol 0 or 1; save it again with protocol 2 or later"
 
 func refuseForeign(head []byte) error {
 	if packfile.IsPack(head) {
@@ -49,13 +53,33 @@ func refuseForeignText(head []byte, size int64) error {
 		return errors.New("it is empty; if a download or an export made it, run that again")
 	case bytes.HasPrefix(text, []byte("version https://git-lfs")):
 		return errors.New("it is a Git LFS pointer, not the data; run `git lfs pull`")
-	case !bytes.HasPrefix(text, []byte("<")):
-		return nil
+	case isHTML(text):
+		return errors.New("it is an HTML page, probably an error or login page saved by a download; fetch it again")
+	case bytes.HasPrefix(text, []byte("<")):
+		return errors.New("it is XML, which is read as VOC only, and only from plain files and directories")
 	}
-	for _, tag := range []string{"<!doctype html", "<html", "<head", "<body", "<title", "<h1"} {
-		if bytes.Contains(text, []byte(tag)) {
-			return errors.New("it is an HTML page, probably an error or login page saved by a download; fetch it again")
-		}
+	return nil
+}
+
+func isHTML(lowerCase []byte) bool {
+	return bytes.HasPrefix(lowerCase, []byte("<")) && !bytes.Contains(lowerCase, []byte("<annotation")) &&
+		slices.ContainsFunc([]string{"<!doctype html", "<html", "<head", "<body", "<title", "<h1"},
+			func(tag string) bool { return bytes.Contains(lowerCase, []byte(tag)) })
+}
+
+// IsDirectoryOrXML reports whether a source is for the VOC reader.
+func IsDirectoryOrXML(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || path == Stdin || !info.Mode().IsRegular() {
+		return err == nil && path != Stdin && info.IsDir()
 	}
-	return errors.New("it is XML; this version reads JSON only")
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, headSize))
+	text, _ := ToUTF8(head, "")
+	text = bytes.ToLower(bytes.TrimLeft(text, " \t\r\n"))
+	return bytes.HasPrefix(text, []byte("<")) && !isHTML(text)
 }

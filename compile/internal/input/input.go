@@ -11,18 +11,25 @@ import (
 	"io"
 	"os"
 
+	"github.com/cocopack/cocopack/compile/internal/picklesource"
+	"github.com/cocopack/cocopack/internal/packfile"
+
 	"github.com/cocopack/cocopack/internal/atomicfile"
-	"github.com/cocopack/cocopack/internal/digest"
 	"github.com/cocopack/cocopack/internal/plain"
 )
 
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
+// headSize is how many bytes it takes to tell what a file is.
+const headSize = 1024
+
 // Source is an open source.
 type Source struct {
 	// Text is the content, decompressed, as UTF-8 and without a byte order mark.
 	Text *io.SectionReader
+	// IsPickle means that Text is no text, but a pickle as it is.
+	IsPickle bool
 	// Encoding is what Text was converted from, if anything.
 	Encoding string
 
@@ -59,7 +66,7 @@ func (s *Source) openRaw(ctx context.Context, path string) (err error) {
 	case err != nil:
 		return plain.Cause(err)
 	case info.IsDir():
-		return errors.New("is a directory; name the JSON file in it")
+		return errors.New("is a directory; name the file in it")
 	case info.Mode().IsRegular() && path != Stdin:
 		s.opened, s.raw = info, io.NewSectionReader(s.file, 0, info.Size())
 		return nil
@@ -74,6 +81,9 @@ func (s *Source) unpack(ctx context.Context, encoding string) (err error) {
 		if s.Text, err = s.spool(ctx, &gunzipper{zipped: whole(s.Text)}); err != nil {
 			return fmt.Errorf("cannot decompress it; copy or download it again if it is cut short: %w", err)
 		}
+	}
+	if s.IsPickle = picklesource.IsPickle(s.head()); s.IsPickle {
+		return nil
 	}
 	if err := refuseForeign(s.head()); err != nil {
 		return err
@@ -94,7 +104,7 @@ func (s *Source) unpack(ctx context.Context, encoding string) (err error) {
 
 // head returns the first bytes of Text.
 func (s *Source) head() []byte {
-	head := make([]byte, 1024)
+	head := make([]byte, headSize)
 	n, _ := s.Text.ReadAt(head, 0) // a failure comes up again when it is parsed
 	return head[:n]
 }
@@ -132,9 +142,12 @@ func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error
 	}
 }
 
-// Digest identifies the source's bytes as given.
-func (s *Source) Digest(ctx context.Context) ([16]byte, error) {
-	return digest.Of(ctx, io.NewSectionReader(s.raw, 0, s.raw.Size()))
+// Map maps a pickle.
+func (s *Source) Map() (*packfile.Mapping, error) {
+	if last := len(s.spools) - 1; last >= 0 {
+		return packfile.MapFile(s.spools[last].File)
+	}
+	return packfile.MapFile(s.file)
 }
 
 // CheckUnchanged returns an error if the file was written to since Open.

@@ -79,7 +79,7 @@ func (r *reader) read(ctx context.Context) error {
 		r.store.Reset()
 	}
 	r.AsLines = true
-	_, err = r.table(ctx, r.placeTable(packfile.RecordsTable), start, layout{lines: true, depth: 1})
+	_, err = r.table(ctx, r.store.PlaceTable(packfile.RecordsTable), start, layout{lines: true, depth: 1})
 	return err
 }
 
@@ -103,21 +103,11 @@ func (r *reader) parse(at int64, parse func(i int) int) (int64, error) {
 func (r *reader) document(ctx context.Context, at int64, first byte) (int64, error) {
 	switch first {
 	case '[':
-		return r.list(ctx, r.placeTable(packfile.RecordsTable), at, 1)
+		return r.list(ctx, r.store.PlaceTable(packfile.RecordsTable), at, 1)
 	case '{':
 		return r.topObject(ctx, at)
 	}
 	return r.parse(at, func(i int) int { return r.value(i, 0) })
-}
-
-// placeTable starts a table and leaves an empty list for it in the document.
-// It returns nil, and leaves nothing, if the list is to stay in the document.
-func (r *reader) placeTable(name string) *rows.Table {
-	table := r.store.NewTable(name)
-	if table != nil {
-		r.out.EndList(r.out.Begin(tape.List), 0)
-	}
-	return table
 }
 
 // punctuation runs open or separator as a step.
@@ -160,7 +150,7 @@ func (r *reader) member(ctx context.Context, at int64) (int64, error) {
 	name := tape.Value(r.out.Tape[keyMark:]).Text()
 	r.store.DropTable(name)
 	if r.buf[at-r.start] == '[' {
-		if table := r.placeTable(string(name)); table != nil {
+		if table := r.store.PlaceTable(string(name)); table != nil {
 			return r.list(ctx, table, at, 2)
 		}
 	}

@@ -5,11 +5,14 @@ import (
 	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/cocopack/cocopack/compile/internal/tape"
+	"github.com/cocopack/cocopack/internal/packfile"
 )
 
 // text parses a string.
 func (p *parser) text(i int) int {
-	buf, mark := p.buf, p.out.BeginText()
+	buf, mark := p.buf, p.out.BeginText(tape.String)
 	for i++; i != failed; {
 		// Copy eight bytes at a time, and take back those from the first that
 		// is a quote, a backslash, a control character or not ASCII.
@@ -62,16 +65,12 @@ func (p *parser) escape(i int) int {
 	if r < 0 {
 		return p.expect(end, anEscape)
 	}
-	if !utf16.IsSurrogate(r) {
-		p.out.Tape = utf8.AppendRune(p.out.Tape, r)
-		return end
+	if utf16.IsSurrogate(r) {
+		if low, lowEnd := p.codeUnit(end); utf16.DecodeRune(r, low) != utf8.RuneError {
+			r, end = utf16.DecodeRune(r, low), lowEnd
+		}
 	}
-	if low, lowEnd := p.codeUnit(end); utf16.DecodeRune(r, low) != utf8.RuneError {
-		p.out.Tape = utf8.AppendRune(p.out.Tape, utf16.DecodeRune(r, low))
-		return lowEnd
-	}
-	// A lone surrogate, which Python keeps and package utf8 would not.
-	p.out.Tape = append(p.out.Tape, 0xe0|byte(r>>12), 0x80|byte(r>>6&0x3f), 0x80|byte(r&0x3f))
+	p.out.Tape = packfile.AppendRune(p.out.Tape, r)
 	return end
 }
 

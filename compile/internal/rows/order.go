@@ -3,6 +3,7 @@ package rows
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 
 	"github.com/cocopack/cocopack/internal/parallel"
@@ -12,6 +13,7 @@ import (
 type Sequence struct {
 	Offsets []int64  // in the scratch file
 	Sizes   []uint32 // in bytes
+	moved   bool     // they are not one after another there
 }
 
 // Sequence returns the rows with row i of the source at stored[i], or in
@@ -22,7 +24,7 @@ type Sequence struct {
 // runBytes, which keeps those reads sequential within each run when the file
 // outgrows the page cache.
 func (t *Table) Sequence(ctx context.Context, stored []int32, sortAbove, runBytes int64, threads int) (Sequence, error) {
-	source := Sequence{t.offsets, make([]uint32, t.Len())}
+	source := Sequence{Offsets: t.offsets, Sizes: make([]uint32, t.Len())}
 	end := t.end
 	for i, offset := range slices.Backward(source.Offsets) {
 		source.Sizes[i], end = uint32(end-offset), offset
@@ -36,7 +38,7 @@ func (t *Table) Sequence(ctx context.Context, stored []int32, sortAbove, runByte
 			return Sequence{}, err
 		}
 	}
-	moved := Sequence{make([]int64, len(stored)), make([]uint32, len(stored))}
+	moved := Sequence{make([]int64, len(stored)), make([]uint32, len(stored)), true}
 	for i, row := range stored {
 		moved.Offsets[row], moved.Sizes[row] = source.Offsets[i], source.Sizes[i]
 	}
@@ -55,6 +57,22 @@ func (s Sequence) Cut(chunkBytes int64) (bounds []int) {
 	return append(bounds, len(s.Sizes))
 }
 
+// Read returns the tape of some rows in the memory of buffer. Rows that have
+// moved are gathered from the file's mapping, which lets their cache misses
+// overlap. The others are read, which keeps them out of the process's memory.
+func (s Sequence) Read(buffer []byte, start, stop int, file io.ReaderAt, mapped []byte) ([]byte, error) {
+	if buffer = buffer[:0]; s.moved {
+		for row := start; row < stop; row++ {
+			buffer = append(buffer, mapped[s.Offsets[row]:][:s.Sizes[row]]...)
+		}
+		return buffer, nil
+	}
+	size := int(s.Offsets[stop-1]-s.Offsets[start]) + int(s.Sizes[stop-1])
+	buffer = slices.Grow(buffer, size)[:size]
+	_, err := file.ReadAt(buffer, s.Offsets[start])
+	return buffer, err
+}
+
 // run is the memory for sorting one run.
 type run struct {
 	order            []int32
@@ -70,11 +88,10 @@ func (s *Store) sortRuns(ctx context.Context, source Sequence, stored []int32, r
 	return parallel.Ordered(ctx, min(threads, maxThreads), len(bounds)-1, func(i int, r *run) {
 		first, last := bounds[i], bounds[i+1]-1
 		r.start = source.Offsets[first]
-		size := int(source.Offsets[last]-r.start) + int(source.Sizes[last])
-		r.unsorted, r.sorted, r.order = slices.Grow(r.unsorted[:0], size)[:size], slices.Grow(r.sorted[:0], size), r.order[:0]
-		if _, r.err = s.scratch.ReadAt(r.unsorted, r.start); r.err != nil {
+		if r.unsorted, r.err = source.Read(r.unsorted, first, last+1, s.scratch, nil); r.err != nil {
 			return
 		}
+		r.sorted, r.order = slices.Grow(r.sorted[:0], len(r.unsorted)), r.order[:0]
 		for row := first; row <= last; row++ {
 			r.order = append(r.order, int32(row))
 		}

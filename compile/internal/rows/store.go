@@ -32,6 +32,7 @@ type Store struct {
 // Table is a top-level list.
 type Table struct {
 	Name  string
+	Side  bool // it has no place in the document
 	Shape shape.Shape
 	Links *index.Links // nil unless it could be COCO's images or annotations
 
@@ -54,13 +55,15 @@ func (s *Store) Table(name string) *Table {
 	return nil
 }
 
-// NewTable starts a table, or returns nil if the list is to stay in Document.
-// All its rows must be appended before the next table starts.
-func (s *Store) NewTable(name string) *Table {
+// PlaceTable starts a table, and appends the empty list that stands for it to
+// Document. It does neither, and returns nil, if the list is to stay there. All
+// the table's rows must be appended before those of the next.
+func (s *Store) PlaceTable(name string) *Table {
 	linked := name == packfile.ImagesTable || name == packfile.AnnotationsTable
 	if !linked && name != packfile.CategoriesTable && (len(s.Tables) >= maxTables || !utf8.ValidString(name)) {
 		return nil
 	}
+	s.Document.EndList(s.Document.Begin(tape.List), 0)
 	table := &Table{Name: name, store: s}
 	if linked {
 		table.Links = &index.Links{}

@@ -13,6 +13,9 @@ func (s *Shape) Merge(other *Shape) {
 	s.Count, s.Nulls, s.Bools = s.Count+other.Count, s.Nulls+other.Nulls, s.Bools+other.Bools
 	s.Strings.add(other.Strings)
 	s.BigInts.add(other.BigInts)
+	s.Bytes.add(other.Bytes)
+	s.Tuples = mergeOptional(s.Tuples, other.Tuples, (*Lists).merge)
+	s.Arrays = mergeOptional(s.Arrays, other.Arrays, (*Arrays).merge)
 	s.Numbers = mergeOptional(s.Numbers, other.Numbers, (*Numbers).merge)
 	s.Lists = mergeOptional(s.Lists, other.Lists, (*Lists).merge)
 	s.Objects = mergeOptional(s.Objects, other.Objects, (*Objects).merge)
@@ -28,6 +31,12 @@ func mergeOptional[T any](into, other *T, merge func(into, other *T)) *T {
 func (l *Lists) merge(other *Lists) {
 	l.Count, l.Shortest, l.Longest = l.Count+other.Count, min(l.Shortest, other.Shortest), max(l.Longest, other.Longest)
 	l.Items.Merge(&other.Items)
+}
+
+func (a *Arrays) merge(other *Arrays) {
+	for i := range a {
+		a[i].Merge(&other[i])
+	}
 }
 
 func (o *Objects) merge(other *Objects) {
@@ -74,8 +83,10 @@ func (m *Map) absorb(name string, field *Field) {
 // can judge a piece and the whole differently, so it is for whole tables only.
 func (s *Shape) Settle() int {
 	nodes := 1
-	if s.Lists != nil {
-		nodes += s.Lists.Items.Settle()
+	for _, l := range []*Lists{s.Lists, s.Tuples} {
+		if l != nil {
+			nodes += l.Items.Settle()
+		}
 	}
 	if o := s.Objects; o != nil {
 		beneath := 0

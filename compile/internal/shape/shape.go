@@ -13,13 +13,15 @@ import (
 
 // Shape describes all the values at one key path.
 type Shape struct {
-	Count        int
-	Nulls, Bools int
-	Strings      Text
-	BigInts      Text
-	Numbers      *Numbers
-	Lists        *Lists
-	Objects      *Objects
+	Count         int
+	Nulls, Bools  int
+	Strings       Text
+	BigInts       Text
+	Bytes         Text
+	Numbers       *Numbers
+	Lists, Tuples *Lists
+	Arrays        *Arrays
+	Objects       *Objects
 }
 
 // Text counts texts and their bytes.
@@ -31,6 +33,9 @@ type Lists struct {
 	Shortest, Longest int
 	Items             Shape
 }
+
+// Arrays describes the four parts of the n-d arrays at a path.
+type Arrays [4]Shape
 
 // Objects describes the objects at a path: by Fields, or once their keys have
 // turned out to be data, by Map.
@@ -90,21 +95,40 @@ func (s *Shape) observe(v tape.Value, piece int64) {
 		s.BigInts.add(Text{1, len(v.Text())})
 	case tape.String:
 		s.Strings.add(Text{1, len(v.Text())})
+	case tape.Bytes:
+		s.Bytes.add(Text{1, len(v.Text())})
 	case tape.List:
-		if s.Lists == nil {
-			s.Lists = &Lists{Shortest: math.MaxInt}
+		s.Lists = s.Lists.observe(v, piece)
+	case tape.Tuple:
+		s.Tuples = s.Tuples.observe(v, piece)
+	case tape.Array:
+		if s.Arrays == nil {
+			s.Arrays = &Arrays{}
 		}
-		l := s.Lists
-		l.Count, l.Shortest, l.Longest = l.Count+1, min(l.Shortest, v.Len()), max(l.Longest, v.Len())
-		l.Items.observeAll(v.Content(), piece)
-	case tape.Object:
+		for i, part := 0, v.Content(); len(part) > 0; i, part = i+1, part.Next() {
+			s.Arrays[i].observe(part, piece)
+		}
+	case tape.Object, tape.Map:
 		if s.Objects == nil {
 			s.Objects = &Objects{}
+		}
+		if v.Tag() == tape.Map {
+			s.Objects.becomeMap()
 		}
 		s.Objects.observe(v.Content(), piece)
 	default:
 		s.numbers().observeShorts(v[:tape.ShortSize])
 	}
+}
+
+// observe adds a list to l, which is nil before the first.
+func (l *Lists) observe(v tape.Value, piece int64) *Lists {
+	if l == nil {
+		l = &Lists{Shortest: math.MaxInt}
+	}
+	l.Count, l.Shortest, l.Longest = l.Count+1, min(l.Shortest, v.Len()), max(l.Longest, v.Len())
+	l.Items.observeAll(v.Content(), piece)
+	return l
 }
 
 func (t *Text) add(other Text) { t.Count, t.Bytes = t.Count+other.Count, t.Bytes+other.Bytes }
@@ -119,10 +143,10 @@ func (s *Shape) numbers() *Numbers {
 func (o *Objects) observe(members tape.Value, piece int64) {
 	o.Count++
 	for at := -1; len(members) > 0; {
-		key, value := members.Member()
+		value := members.Next()
 		if o.Map == nil {
-			if at = o.Keys.Find(key, at+1); at < 0 {
-				at = o.addField(string(key), &Field{First: Position{piece, -cap(members)}})
+			if at = o.Keys.Find(members.Text(), at+1); at < 0 {
+				at = o.addField(string(members.Text()), &Field{First: Position{piece, -cap(members)}})
 			}
 		}
 		if o.Map == nil {

@@ -4,6 +4,7 @@ package tape
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
 )
 
@@ -22,8 +23,12 @@ const (
 	Float  // then a float64
 	BigInt // then a uint32 size and decimal text, beyond int64
 	String // then a uint32 size and UTF-8, which may hold lone surrogates
+	Bytes  // as String
 	List   // then a uint32 size, a uint32 count and the items
-	Object // as List, with a key and a value for each count
+	Tuple  // as List
+	Object // as List, with a String key and a value for each count
+	Map    // as Object, with some keys that are other scalars
+	Array  // as List, with the four parts that the schema describes
 
 	// TagCount is the number of tags.
 	TagCount
@@ -72,7 +77,7 @@ func (v Value) Int() int64 { return int64(binary.LittleEndian.Uint64(v[1:])) }
 // Float returns a Float.
 func (v Value) Float() float64 { return math.Float64frombits(binary.LittleEndian.Uint64(v[1:])) }
 
-// Text returns the bytes of a String or BigInt.
+// Text returns the bytes of a String, Bytes or BigInt.
 func (v Value) Text() []byte { return v[textHeader:binary.LittleEndian.Uint32(v[1:])] }
 
 // Len returns the number of items of a List or members of an Object.
@@ -86,4 +91,31 @@ func (v Value) Content() Value { return v[containerHeader:binary.LittleEndian.Ui
 func (v Value) Member() (key []byte, value Value) {
 	size := binary.LittleEndian.Uint32(v[1:])
 	return v[textHeader:size], v[size:]
+}
+
+// Get returns what an Object has under a key, or nil. v may be nil or anything else.
+func (v Value) Get(key string) Value {
+	if len(v) == 0 || v.Tag() != Object && v.Tag() != Map {
+		return nil
+	}
+	for members := v.Content(); len(members) > 0; members = members.Next().Next() {
+		if members.Tag() == String && string(members.Text()) == key {
+			return members.Next()
+		}
+	}
+	return nil
+}
+
+// Is reports whether v, which may be nil, has a tag.
+func (v Value) Is(tag Tag) bool { return len(v) > 0 && v.Tag() == tag }
+
+// Items yields the items of a List or Tuple, and nothing for anything else.
+func (v Value) Items() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if v.Is(List) || v.Is(Tuple) {
+			for item := v.Content(); len(item) > 0 && yield(item); {
+				item = item.Next()
+			}
+		}
+	}
 }

@@ -37,29 +37,45 @@ func (w *Writer) Float(value float64) {
 	w.Tape = binary.LittleEndian.AppendUint64(append(w.Tape, Float), math.Float64bits(value))
 }
 
-// Text appends a String or BigInt.
+// Text appends a String, Bytes or BigInt.
 func (w *Writer) Text(tag Tag, text []byte) {
 	w.Tape = append(binary.LittleEndian.AppendUint32(append(w.Tape, tag), uint32(textHeader+len(text))), text...)
 }
 
-// BeginText starts a String whose bytes the caller appends to Tape.
-func (w *Writer) BeginText() (mark int) {
-	w.Tape = append(w.Tape, String, 0, 0, 0, 0)
+// String appends a String.
+func (w *Writer) String(text string) {
+	mark := w.BeginText(String)
+	w.Tape = append(w.Tape, text...)
+	w.EndText(mark)
+}
+
+// Bool appends False or True.
+func (w *Writer) Bool(value bool) {
+	if value {
+		w.Constant(True)
+	} else {
+		w.Constant(False)
+	}
+}
+
+// BeginText starts a String or Bytes whose content the caller appends to Tape.
+func (w *Writer) BeginText(tag Tag) (mark int) {
+	w.Tape = append(w.Tape, tag, 0, 0, 0, 0)
 	return len(w.Tape) - textHeader
 }
 
-// EndText ends the String that began at mark.
+// EndText ends the text that began at mark.
 func (w *Writer) EndText(mark int) {
 	binary.LittleEndian.PutUint32(w.Tape[mark+1:], uint32(len(w.Tape)-mark))
 }
 
-// Begin starts a List or Object.
+// Begin starts a List, Tuple, Object, Map or Array.
 func (w *Writer) Begin(tag Tag) (mark int) {
 	w.Tape = append(w.Tape, tag, 0, 0, 0, 0, 0, 0, 0, 0)
 	return len(w.Tape) - containerHeader
 }
 
-// EndList ends the List that began at mark.
+// EndList ends what began at mark, unless that is an Object.
 func (w *Writer) EndList(mark, count int) {
 	binary.LittleEndian.PutUint64(w.Tape[mark+1:], uint64(uint32(len(w.Tape)-mark))|uint64(count)<<32)
 }

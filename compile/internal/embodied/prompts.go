@@ -1,0 +1,88 @@
+package embodied
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cocopack/cocopack/compile/internal/rows"
+	"github.com/cocopack/cocopack/compile/internal/tape"
+	"github.com/cocopack/cocopack/internal/packfile"
+)
+
+// Dropped counts the prompts that EmbodiedScan's dataset class cannot use.
+type Dropped struct{ UnknownScan, Unresolved int }
+
+// AddPrompts copies the prompts of a grounding file, read into a store of its
+// own, to a table. A second table holds each prompt's scene and instances.
+func (s *Scenes) AddPrompts(ctx context.Context, store, file *rows.Store) (dropped Dropped, err error) {
+	document := tape.Value(file.Document.Tape)
+	if !document.Is(tape.List) {
+		return dropped, errors.New("it is not a list of prompts")
+	}
+	sceneRows := map[string]int{}
+	for row, id := range s.ids { // of scenes that share an id, the last counts
+		sceneRows[id] = row
+	}
+	source := file.Table(packfile.RecordsTable)
+	if err := source.CopyTo(ctx, store, packfile.PromptsTable, func(w *tape.Writer, prompt tape.Value) {
+		w.Tape = append(w.Tape, prompt...)
+	}); err != nil {
+		return dropped, err
+	}
+	err = source.CopyTo(ctx, store, packfile.TargetsTable, func(w *tape.Writer, prompt tape.Value) {
+		scene, known := 0, false
+		if id := prompt.Get("scan_id"); id.Is(tape.String) {
+			scene, known = sceneRows[string(id.Text())]
+		}
+		mark := w.Begin(tape.Object)
+		w.String("scene")
+		if !known {
+			dropped.UnknownScan++
+			w.Constant(tape.Null)
+			w.String("instances")
+			w.Constant(tape.Null)
+		} else {
+			w.Int(int64(scene))
+			if w.String("instances"); !writeTargets(w, prompt.Get("target_id"), s.boxIDs[scene]) {
+				dropped.Unresolved++
+			}
+		}
+		w.EndObject(mark, 2)
+	})
+	return dropped, err
+}
+
+// writeTargets writes the positions of the instances that a prompt is about, or
+// null and false unless each id is that of exactly one. Without ground truth,
+// all the instances stand in for it.
+func writeTargets(w *tape.Writer, target tape.Value, boxes []boxID) bool {
+	var ids []tape.Value
+	switch {
+	case target.Is(tape.List):
+		ids = slices.Collect(target.Items())
+	case target.Is(tape.ShortInt) || target.Is(tape.Int) || target.Is(tape.BigInt):
+		ids = []tape.Value{target}
+	case target != nil:
+		w.Constant(tape.Null)
+		return false
+	}
+
+	mark, count := w.Begin(tape.List), len(ids)
+	if target == nil {
+		for count = 0; count < len(boxes); count++ {
+			w.Int(int64(count))
+		}
+	}
+	for _, value := range ids {
+		id := boxIDOf(value)
+		at := slices.Index(boxes, id)
+		if !id.valid || at < 0 || slices.Contains(boxes[at+1:], id) {
+			w.Tape = append(w.Tape[:mark], tape.Null)
+			return false
+		}
+		w.Int(int64(at))
+	}
+	w.EndList(mark, count)
+	return true
+}

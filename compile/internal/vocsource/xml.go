@@ -1,0 +1,163 @@
+package vocsource
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"unicode/utf8"
+
+	"github.com/cocopack/cocopack/compile/internal/input"
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+// maxDepth leaves room for each element to become a list of records.
+const maxDepth = packfile.MaxNesting/2 - 2
+
+var errEncoding = errors.New("the text cannot be decoded; name its encoding, as in --encoding gbk")
+
+// element is an XML element or, with a name that starts with @, an attribute.
+type element struct {
+	name, text        []byte
+	first, last, next int // children and sibling, as positions in the tree; 0 for none
+}
+
+// tree holds one file's elements. Element 0 is the parent of the root.
+type tree struct {
+	elements []element
+	open     []int
+}
+
+func (t *tree) reset() { t.elements, t.open = append(t.elements[:0], element{}), append(t.open[:0], 0) }
+
+func (t *tree) top() *element { return &t.elements[t.open[len(t.open)-1]] }
+
+func (t *tree) add(name, text []byte) int {
+	at := len(t.elements)
+	t.elements = append(t.elements, element{name: name, text: text})
+	parent := t.top()
+	if parent.first == 0 {
+		parent.first = at
+	} else {
+		t.elements[parent.last].next = at
+	}
+	parent.last = at
+	return at
+}
+
+func (t *tree) start(name []byte) { t.open = append(t.open, t.add(name, nil)) }
+
+// addText keeps text that is not the indent between children.
+func (t *tree) addText(text []byte) {
+	switch e := t.top(); {
+	case e.first != 0 && t.elements[e.last].name[0] != '@' && isBlank(text):
+	case e.text == nil:
+		e.text = text[:len(text):len(text)]
+	default:
+		e.text = append(e.text, text...)
+	}
+}
+
+func trim(text []byte) []byte  { return bytes.TrimSpace(text) }
+func isBlank(text []byte) bool { return len(trim(text)) == 0 }
+
+// child returns the first child with a name, or 0.
+func (t *tree) child(parent int, name string) int {
+	at := t.elements[parent].first
+	for at != 0 && string(t.elements[at].name) != name {
+		at = t.elements[at].next
+	}
+	return at
+}
+
+var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([^"']*)`)
+
+// decode goes by a byte order mark, or else by the declaration. The fallback is
+// for a file that declares nothing or UTF-8, and is not UTF-8.
+func decode(content []byte, fallback string) ([]byte, error) {
+	name := ""
+	if match := declaredEncoding.FindSubmatch(content[:min(len(content), 200)]); match != nil {
+		name = string(match[1])
+	}
+	text, err := input.ToUTF8(content, name)
+	if err != nil || !utf8.Valid(text) {
+		if fallback != "" {
+			text, err = input.ToUTF8(content, fallback)
+		}
+	}
+	return text, err
+}
+
+// parse reads a file. encoding/xml resolves no entities but XML's own five.
+func (t *tree) parse(text []byte) error {
+	t.reset()
+	if !utf8.Valid(text) {
+		bad := bytes.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError })
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(text[:bad], []byte("\n")), errEncoding)
+	}
+	decoder := xml.NewDecoder(bytes.NewReader(text))
+	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // decoded already
+	for {
+		token, err := decoder.RawToken()
+		if err == nil {
+			err = t.take(token)
+		}
+		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+			err = errors.New(syntax.Msg)
+		} else if errors.Is(err, io.EOF) {
+			if err = t.finish(); err == nil {
+				return nil
+			}
+		}
+		if err != nil {
+			line, column := decoder.InputPos()
+			return fmt.Errorf("line %d, column %d: %w", line, column, err)
+		}
+	}
+}
+
+func (t *tree) take(token xml.Token) error {
+	switch token := token.(type) {
+	case xml.StartElement:
+		if len(t.open) == 1 && len(t.elements) > 1 {
+			return errors.New("a second root element follows the first")
+		} else if len(t.open) > maxDepth {
+			return fmt.Errorf("elements nest more than %d deep, which is the limit", maxDepth)
+		}
+		t.start(qualified("", token.Name))
+		for _, attribute := range token.Attr {
+			t.add(qualified("@", attribute.Name), []byte(attribute.Value))
+		}
+	case xml.EndElement:
+		if name := qualified("", token.Name); len(t.open) == 1 || !bytes.Equal(name, t.top().name) {
+			return fmt.Errorf("the tag %s closes, but %s is open", plain.Quote(string(name)), plain.Quote(string(t.top().name)))
+		}
+		t.open = t.open[:len(t.open)-1]
+	case xml.CharData:
+		if len(t.open) > 1 {
+			t.addText(bytes.Clone(token))
+		} else if !isBlank(token) {
+			return errors.New("there is text outside the root element")
+		}
+	}
+	return nil
+}
+
+func qualified(prefix string, name xml.Name) []byte {
+	if name.Space != "" {
+		prefix += name.Space + ":"
+	}
+	return []byte(prefix + name.Local)
+}
+
+func (t *tree) finish() error {
+	if len(t.open) > 1 {
+		return fmt.Errorf("the file ends inside %s; it is truncated", plain.Quote(string(t.top().name)))
+	} else if len(t.elements) == 1 {
+		return errors.New("the file is empty")
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/cocopack/cocopack/compile/internal/embodied"
+	"github.com/cocopack/cocopack/compile/internal/input"
+	"github.com/cocopack/cocopack/compile/internal/jsonsource"
+	"github.com/cocopack/cocopack/compile/internal/picklesource"
+	"github.com/cocopack/cocopack/compile/internal/rows"
+	"github.com/cocopack/cocopack/compile/internal/tape"
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/schema"
+)
+
+func (b *build) readPickle(ctx context.Context, source *input.Source) error {
+	if b.Format != "" && b.Format != formatRecords && b.Format != formatEmbodied {
+		return fmt.Errorf("it is a pickle, not %s", b.Format)
+	}
+	mapping, err := source.Map()
+	if err != nil {
+		return err
+	}
+	defer mapping.Close()
+	share := 1.0
+	if b.Occupancy != "" {
+		share = shareOfScenes
+	}
+	scenes := &embodied.Scenes{}
+	err = packfile.Guard(func() error {
+		pickle, err := picklesource.Decode(ctx, mapping.Data, func(offset int) {
+			b.reading(share * float64(offset) / float64(len(mapping.Data)))
+		})
+		if err != nil {
+			return err
+		}
+		return pickle.Store(ctx, b.store, picklesource.Options{
+			Threads: b.Threads, BatchBytes: b.sizes.chunk,
+			OnRows: func(table string, rows tape.Value) {
+				if table == packfile.ScenesTable {
+					scenes.Add(rows)
+				}
+			},
+		})
+	})
+	if err != nil {
+		return err
+	}
+	debug.FreeOSMemory() // or the later stages add their memory to the graph's
+
+	if b.store.Table(packfile.ScenesTable) == nil {
+		scenes.Mismatch = `it has no list "data_list"`
+	}
+	wanted := b.Format == formatEmbodied || b.Format == "" && (b.VG != "" || b.Occupancy != "")
+	switch {
+	case wanted && scenes.Mismatch != "":
+		return fmt.Errorf("it is not EmbodiedScan: %s", scenes.Mismatch)
+	case wanted || b.Format == "" && scenes.Mismatch == "" && scenes.Len() > 0:
+		b.directory.Kind, b.scenes = schema.PackKindEmbodiedScan, scenes
+	case b.Format == "" && scenes.Len() > 0:
+		b.notes = append(b.notes, "packed as plain records, not EmbodiedScan: "+scenes.Mismatch)
+	}
+	return nil
+}
+
+// shareOfScenes is about the share of reading that the pickle takes beside occupancy.
+const shareOfScenes = 0.1
+
+func (b *build) readSideFiles(ctx context.Context) error {
+	if b.scenes == nil && (b.VG != "" || b.Occupancy != "") {
+		return fmt.Errorf("%w: --vg and --occupancy are for EmbodiedScan's pickles", ErrOptions)
+	}
+	if b.VG != "" {
+		digest, err := b.readFile(ctx, b.VG, b.readPrompts)
+		if err != nil {
+			return err
+		}
+		b.recordDigest(optionVG, digest)
+	}
+	if b.Occupancy != "" {
+		digest, err := b.scenes.AddOccupancy(ctx, b.store, b.Occupancy, b.Threads, func(done float64) {
+			b.reading(shareOfScenes + (1-shareOfScenes)*done)
+		})
+		if err != nil {
+			return err
+		}
+		b.recordDigest(optionOccupancy, digest)
+	}
+	return nil
+}
+
+func (b *build) readPrompts(ctx context.Context, source *input.Source) error {
+	if source.IsPickle {
+		return errors.New("it is a pickle, and prompts are JSON")
+	}
+	return b.withSpareStore(func(file *rows.Store) error {
+		_, err := b.parseJSON(ctx, source, file, jsonsource.Detect, func(float64) {})
+		if err == nil && tape.Value(file.Document.Tape).Get("scan_id") != nil { // a lone prompt
+			file.Reset()
+			_, err = b.parseJSON(ctx, source, file, jsonsource.Lines, func(float64) {})
+		}
+		if err != nil {
+			return err
+		}
+		dropped, err := b.scenes.AddPrompts(ctx, b.store, file)
+		if dropped != (embodied.Dropped{}) {
+			b.notes = append(b.notes, fmt.Sprintf("the pack holds %s of no known scan and %s whose targets do not resolve; see `cocopack verify`",
+				plain.Counted(dropped.UnknownScan, "prompt"), plain.Count(dropped.Unresolved)))
+		}
+		return err
+	})
+}

@@ -1,0 +1,51 @@
+"""Runs a command and measures it. Linux only."""
+
+from __future__ import annotations
+
+import contextlib
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+HERE = Path(__file__).parent
+MIB = 2**20
+
+
+@dataclass
+class Run:
+    seconds: float
+    anonymous: int  # the peak, in bytes
+    resident: int  # the same with the mapped pages of files
+    output: str
+
+
+def run(*command: str | Path) -> Run:
+    """Run a command, and sample its memory every 5 ms."""
+    started, peaks = time.perf_counter(), {"RssAnon:": 0, "VmHWM:": 0}
+    pipe, ignore = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen(command, stdout=pipe, stderr=ignore, text=True) as process:
+        while process.poll() is None:
+            with contextlib.suppress(OSError), open(f"/proc/{process.pid}/status") as lines:
+                for name, *figure in map(str.split, lines):
+                    if name in peaks:
+                        peaks[name] = max(peaks[name], int(figure[0]) * 1024)
+            time.sleep(0.005)
+        seconds, (output, _) = time.perf_counter() - started, process.communicate()
+    if process.returncode != 0:
+        raise SystemExit(f"{command} failed with exit code {process.returncode}")
+    return Run(seconds, peaks["RssAnon:"], peaks["VmHWM:"], output)
+
+
+def probe(name: str, path: Path) -> Run:
+    result = run(sys.executable, HERE / "probes.py", name, path)
+    return replace(result, seconds=float(result.output))
+
+
+def row(measure: str, figure: str, target: str = "", met: bool = True) -> None:
+    print(f"| {measure} | {figure} | {target}{'' if met else ' (MISSED)'} |", flush=True)
+
+
+def heading(text: str) -> None:
+    print(f"\n{text}\n\n| Measure | Result | Target |\n|---|---|---|")

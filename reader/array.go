@@ -1,0 +1,53 @@
+package reader
+
+import (
+	"slices"
+
+	"github.com/cocopack/cocopack/internal/packfile"
+)
+
+// NDArray is a copy of a numpy array.
+type NDArray struct {
+	DType   string // numpy's type string, such as "<f8"
+	Shape   []int
+	Fortran bool   // Data has the first axis varying fastest
+	Data    []byte // as numpy holds it, with a byte for each boolean
+}
+
+var errBadArray = packfile.Damaged("an array's type, shape and bytes do not fit")
+
+// Array returns an Array. AppendFloats gives its numbers.
+func (v Value) Array() (value NDArray, ok bool) {
+	var stored packfile.Array
+	if v.Kind() != Array || !stored.Load(v.column, v.at) {
+		return NDArray{}, false
+	}
+	value = NDArray{stored.TypeText, stored.Shape, stored.Fortran, slices.Clone(stored.Data)}
+	if stored.Type.Kind == 'b' {
+		value.Data, stored.Fortran = make([]byte, stored.Count), false
+		for i := range value.Data {
+			value.Data[i] = stored.Bit(i)
+		}
+	}
+	return value, true
+}
+
+// Shape returns the shape of an Array without copying its elements.
+func (v Value) Shape() (shape []int, ok bool) {
+	var stored packfile.Array
+	if v.Kind() != Array || !stored.Load(v.column, v.at) {
+		return nil, false
+	}
+	return stored.Shape, true
+}
+
+func (v Value) appendElements(dst []float64) ([]float64, bool) {
+	var a packfile.Array
+	if !a.Load(v.column, v.at) || !slices.Contains([]byte("iuf"), a.Type.Kind) {
+		return dst, false
+	}
+	for i := range a.Count {
+		dst = append(dst, a.Type.Float(a.Element(i)))
+	}
+	return dst, true
+}
