@@ -8,6 +8,8 @@ GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(BUILD)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 VENV := $(BUILD)/venv/bin
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+FUZZ_TARGETS := compile/internal/jsonsource:FuzzTokenizer compile/internal/vocsource:FuzzXML \
+	compile/internal/picklesource:FuzzPickle compile/internal/picklesource:FuzzNPY verify:FuzzPack
 # The race detector needs a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
 RUN_PYTHON := PATH="$(BUILD)/bin:$$PATH" PYTHONPATH="$(CURDIR)/python" "$(VENV)/python"
@@ -41,10 +43,8 @@ test-install: .build/dev-tools
 	cd python && $(RUN_PYTHON) -m pytest -m install
 
 fuzz:
-	go test ./compile/internal/jsonsource -run '^$$' -fuzz FuzzTokenizer -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
-	go test ./verify -run '^$$' -fuzz FuzzPack -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
-	go test ./compile/internal/picklesource -run '^$$' -fuzz FuzzPickle -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
-	go test ./compile/internal/picklesource -run '^$$' -fuzz FuzzNPY -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
+	@set -e; for target in $(FUZZ_TARGETS); do echo "$$target"; \
+		go test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 100x; done
 
 cross:
 	@set -e; for platform in $(PLATFORMS); do echo "go build for $$platform"; \

@@ -142,11 +142,12 @@ func (e *jsonWriter) key(m member) error {
 
 func (e *jsonWriter) array(v Value) error {
 	var a packfile.Array
-	if !a.Load(v.column, v.at) {
+	switch {
+	case !a.Load(v.column, v.at):
 		return errBadArray
-	} else if a.Type.Kind == 'S' && a.Count > 0 {
+	case a.Type.Kind == 'S' && a.Count > 0:
 		return errBytes
-	} else if a.Type.Kind == 'c' && a.Count > 0 {
+	case a.Type.Kind == 'c' && a.Count > 0:
 		return noJSON{what: "complex numbers"}
 	}
 	e.budget -= budget(len(a.Data))

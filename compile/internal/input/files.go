@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"syscall"
@@ -30,7 +31,7 @@ func ReadFile(path string, content *bytes.Buffer) error {
 		err = errors.New("it is over 1 GiB, which is the limit")
 	default:
 		content.Grow(int(info.Size()) + bytes.MinRead)
-		_, err = content.ReadFrom(file)
+		_, err = content.ReadFrom(io.LimitReader(file, info.Size())) // which saves the call that finds the end
 	}
 	return plain.Cause(err)
 }

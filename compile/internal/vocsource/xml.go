@@ -48,7 +48,17 @@ func (t *tree) add(name, text []byte) int {
 	return at
 }
 
-func (t *tree) start(name []byte) { t.open = append(t.open, t.add(name, nil)) }
+func (t *tree) start(name []byte) error {
+	if len(t.open) == 1 && len(t.elements) > 1 {
+		return errors.New("a second root element follows the first")
+	} else if len(t.open) > maxDepth {
+		return fmt.Errorf("elements nest more than %d deep, which is the limit", maxDepth)
+	}
+	t.open = append(t.open, t.add(name, nil))
+	return nil
+}
+
+func (t *tree) close() { t.open = t.open[:len(t.open)-1] }
 
 // addText keeps text that is not the indent between children.
 func (t *tree) addText(text []byte) {
@@ -91,13 +101,20 @@ func decode(content []byte, fallback string) ([]byte, error) {
 	return text, err
 }
 
-// parse reads a file. encoding/xml resolves no entities but XML's own five.
 func (t *tree) parse(text []byte) error {
-	t.reset()
 	if !utf8.Valid(text) {
 		bad := bytes.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError })
 		return fmt.Errorf("line %d: %w", 1+bytes.Count(text[:bad], []byte("\n")), errEncoding)
 	}
+	if t.reset(); t.scanPlain(text) {
+		return nil
+	}
+	return t.parseAny(text)
+}
+
+// parseAny uses encoding/xml, which resolves no entities but XML's own five.
+func (t *tree) parseAny(text []byte) error {
+	t.reset()
 	decoder := xml.NewDecoder(bytes.NewReader(text))
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // decoded already
 	for {
@@ -122,12 +139,9 @@ func (t *tree) parse(text []byte) error {
 func (t *tree) take(token xml.Token) error {
 	switch token := token.(type) {
 	case xml.StartElement:
-		if len(t.open) == 1 && len(t.elements) > 1 {
-			return errors.New("a second root element follows the first")
-		} else if len(t.open) > maxDepth {
-			return fmt.Errorf("elements nest more than %d deep, which is the limit", maxDepth)
+		if err := t.start(qualified("", token.Name)); err != nil {
+			return err
 		}
-		t.start(qualified("", token.Name))
 		for _, attribute := range token.Attr {
 			t.add(qualified("@", attribute.Name), []byte(attribute.Value))
 		}
@@ -135,7 +149,7 @@ func (t *tree) take(token xml.Token) error {
 		if name := qualified("", token.Name); len(t.open) == 1 || !bytes.Equal(name, t.top().name) {
 			return fmt.Errorf("the tag %s closes, but %s is open", plain.Quote(string(name)), plain.Quote(string(t.top().name)))
 		}
-		t.open = t.open[:len(t.open)-1]
+		t.close()
 	case xml.CharData:
 		if len(t.open) > 1 {
 			t.addText(bytes.Clone(token))
