@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,8 +16,7 @@ import (
 	"github.com/cocopack/cocopack/schema"
 )
 
-// The options that a pack records. Those that are paths are recorded by what
-// was read there, so that the pack's bytes do not depend on where files lie.
+// The options that a pack records.
 const (
 	optionEncoding  = "encoding"
 	optionSplitName = "split-name"
@@ -25,21 +25,34 @@ const (
 	optionClasses   = "classes"
 	optionVG        = "vg"
 	optionOccupancy = "occupancy"
+	// pathSuffix marks where an option's file was. The option itself is its digest.
+	pathSuffix = "-path"
 )
 
 func (b *build) record(name, value string) {
 	b.directory.Options = append(b.directory.Options, packfile.Option{Name: name, Value: strings.ToValidUTF8(value, "?")})
 }
 
-func (b *build) recordDigest(name string, digest [16]byte) {
+// recordFile records what was read for an option, and its path unless that is
+// empty. The path starts beside the source, so that moving both changes no byte.
+func (b *build) recordFile(name, path string, digest [16]byte) {
 	b.record(name, "xxh3:"+hex.EncodeToString(digest[:]))
+	absolute, _ := filepath.Abs(path)
+	if relative, err := filepath.Rel(beside(b.sources[0]), absolute); err == nil && path != "" && path != input.Stdin {
+		b.record(name+pathSuffix, filepath.ToSlash(relative))
+	}
+}
+
+func beside(source string) string {
+	absolute, _ := filepath.Abs(source) // fails only if the working directory is gone
+	return filepath.Dir(absolute)
 }
 
 // Changes returns a line for each way in which the sources, as they are now,
 // differ from those that a pack was built from.
 //
-// The options that the pack records are used again. Options that are paths, such
-// as Classes, are compared only if they are given.
+// Options that are not given are those that the pack records, with their files
+// where they were in relation to the first source.
 func Changes(ctx context.Context, pack string, sources []string, options Options) ([]string, error) {
 	mapping, err := packfile.Map(pack)
 	if err != nil {
@@ -56,10 +69,18 @@ func Changes(ctx context.Context, pack string, sources []string, options Options
 		}
 		return ""
 	}
-	options.Split, options.Encoding = cmp.Or(options.Split, recorded(optionSplitName)), cmp.Or(options.Encoding, recorded(optionEncoding))
 	b := &build{Options: options, scratchDir: os.TempDir()}
+	b.Split, b.Encoding = cmp.Or(b.Split, recorded(optionSplitName)), cmp.Or(b.Encoding, recorded(optionEncoding))
 	if err := b.prepare(sources); err != nil {
 		return nil, err
+	}
+	for name, option := range map[string]*string{optionSplit: &b.Split, optionClasses: &b.Classes, optionVG: &b.VG, optionOccupancy: &b.Occupancy} {
+		if path := recorded(name + pathSuffix); *option == "" && path != "" {
+			*option = filepath.Join(beside(sources[0]), filepath.FromSlash(path))
+			if _, err := os.Stat(*option); err != nil {
+				return nil, fmt.Errorf("the pack was built with --%s, which is not at %s any more; give it again", name, *option)
+			}
+		}
 	}
 
 	switch {
@@ -83,7 +104,8 @@ func Changes(ctx context.Context, pack string, sources []string, options Options
 		changes = append(changes, fmt.Sprintf("the bytes of %s are not those that the pack was built from", strings.Join(sources, " and ")))
 	}
 	for _, now := range b.directory.Options {
-		if now.Name != optionSplitName && now.Name != optionEncoding && now.Value != recorded(now.Name) {
+		isContent := now.Name != optionSplitName && now.Name != optionEncoding && !strings.HasSuffix(now.Name, pathSuffix)
+		if isContent && now.Value != recorded(now.Name) {
 			changes = append(changes, fmt.Sprintf("--%s does not give what the pack was built with", now.Name))
 		}
 	}

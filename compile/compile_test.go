@@ -224,6 +224,22 @@ func TestDisturbedBuildsLeaveTheOldPack(t *testing.T) {
 	}
 }
 
+func TestAnXMLFileThatChangesFailsTheBuild(t *testing.T) {
+	dir := t.TempDir()
+	write := func(i int, text string) {
+		_ = os.WriteFile(filepath.Join(dir, fmt.Sprintf("%03d.xml", i)), []byte(text), 0o666)
+	}
+	for i := range 200 {
+		write(i, "<annotation/>")
+	}
+	output := packtest.Write(t, "out.cpk", "the old pack")
+	_, err := compile.Build(t.Context(), []string{dir}, output, compile.Options{Progress: func(float64) { write(0, "<annotation />") }})
+	if !strings.Contains(fmt.Sprint(err), "000.xml: it changed while it was being read") {
+		t.Errorf("got %v", err)
+	}
+	requireUntouched(t, output, "the old pack")
+}
+
 func TestSummaryAndProgress(t *testing.T) {
 	t.Setenv("_COCOPACK_PIECE_BYTES", "8")
 	source := packtest.Write(t, "a.json", `{"annotations": [{"image_id": 1}, {"image_id": "1"}, {}], "images": [{"id": 1}]}`)

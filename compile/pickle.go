@@ -79,7 +79,7 @@ func (b *build) readSideFiles(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.recordDigest(optionVG, digest)
+		b.recordFile(optionVG, b.VG, digest)
 	}
 	if b.Occupancy != "" {
 		digest, err := b.scenes.AddOccupancy(ctx, b.store, b.Occupancy, b.Threads, func(done float64) {
@@ -88,7 +88,7 @@ func (b *build) readSideFiles(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.recordDigest(optionOccupancy, digest)
+		b.recordFile(optionOccupancy, b.Occupancy, digest)
 	}
 	return nil
 }
@@ -106,7 +106,7 @@ func (b *build) readPrompts(ctx context.Context, source *input.Source) error {
 		if err != nil {
 			return err
 		}
-		dropped, err := b.scenes.AddPrompts(ctx, b.store, file)
+		dropped, err := b.scenes.AddPrompts(ctx, b.store, file, b.Threads)
 		if dropped != (embodied.Dropped{}) {
 			b.notes = append(b.notes, fmt.Sprintf("the pack holds %s of no known scan and %s whose targets do not resolve; see `cocopack verify`",
 				plain.Counted(dropped.UnknownScan, "prompt"), plain.Count(dropped.Unresolved)))

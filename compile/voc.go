@@ -24,12 +24,12 @@ func (b *build) readVOC(ctx context.Context) error {
 		}
 		if result.SplitIsName {
 			b.record(optionSplitName, b.Split)
-		}
-		if b.Split != "" {
-			b.recordDigest(optionSplit, result.SplitDigest)
+			b.recordFile(optionSplit, "", result.SplitDigest)
+		} else if b.Split != "" {
+			b.recordFile(optionSplit, b.Split, result.SplitDigest)
 		}
 		if b.Classes != "" {
-			b.recordDigest(optionClasses, result.ClassesDigest)
+			b.recordFile(optionClasses, b.Classes, result.ClassesDigest)
 		}
 		if b.VOCOneBased {
 			b.record(optionOneBased, "true")

@@ -690,7 +690,8 @@ func (rcv *Option) Name() []byte {
 }
 
 // / The flag, without its dashes.
-// / Its value, or for a path "xxh3:" and the digest of what was read there.
+// / Its value. For a flag that names files, "xxh3:" and their digest; NAME-path
+// / then has their path from the directory that holds the first source.
 func (rcv *Option) Value() []byte {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
 	if o != 0 {
@@ -699,7 +700,8 @@ func (rcv *Option) Value() []byte {
 	return nil
 }
 
-// / Its value, or for a path "xxh3:" and the digest of what was read there.
+// / Its value. For a flag that names files, "xxh3:" and their digest; NAME-path
+// / then has their path from the directory that holds the first source.
 func OptionStart(builder *flatbuffers.Builder) {
 	builder.StartObject(2)
 }

@@ -18,10 +18,8 @@ func (d *dataset) checkAnnotation(in *inspector, row int) {
 	in.checkSpelling("image_id", in.Get("image_id"))
 
 	// A panoptic annotation is a whole image. Its segments are the objects.
-	if segments := in.Get("segments_info"); segments.Kind() == reader.List {
-		for i := range segments.Len() {
-			d.checkObject(in, segments.Index(i), image, true)
-		}
+	if segments := in.Get("segments_info"); segments.Kind() == reader.List && !isPresent(in.Get("bbox")) {
+		d.checkSegments(in, segments, image)
 		return
 	}
 	id, hasID := in.checkID()
@@ -32,6 +30,25 @@ func (d *dataset) checkAnnotation(in *inspector, row int) {
 	}
 	if scored := d.checkObject(in, in.Value, image, false); scored && hasID && id == (key{}) {
 		in.flag(annotationIDZero, "number the annotations from 1")
+	}
+}
+
+func (d *dataset) checkSegments(in *inspector, segments reader.Value, image size) {
+	ids, boxes := map[key]bool{}, 0
+	for i := range segments.Len() {
+		segment := segments.Index(i)
+		d.checkObject(in, segment, image, true)
+		if id, ok := keyOf(segment.Get("id")); ok && ids[id] {
+			in.flag(duplicateAnnotationID, "two of its segments have the id %s", segment.Get("id"))
+		} else if ok {
+			ids[id] = true
+		}
+		if isPresent(segment.Get("bbox")) {
+			boxes++
+		}
+	}
+	if 0 < boxes && boxes < segments.Len() {
+		in.flag(missingBox, "only %d of its %d segments have a bbox", boxes, segments.Len())
 	}
 }
 

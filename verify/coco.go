@@ -1,9 +1,13 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
+
+	"github.com/cocopack/cocopack/internal/plain"
 
 	"github.com/cocopack/cocopack/schema"
 
@@ -87,15 +91,25 @@ func (d *dataset) checkImages(in *inspector) {
 		} else {
 			in.flag(unknownImageSize, "width is %s and height is %s", in.Get("width"), in.Get("height"))
 		}
-		if name, _ := in.Get("file_name").Text(); name != "" {
+		if name := d.imageName(in.Value); name != "" {
 			if first, repeated := firstWithName[name]; repeated {
-				in.flag(repeatedFileName, "images[%d] is %s too", first, in.Get("file_name"))
+				in.flag(repeatedFileName, "images[%d] is %s too", first, plain.Quote(name))
 			} else {
 				firstWithName[name] = row
 			}
 		}
 		d.isLVIS = d.isLVIS || isPresent(in.Get("neg_category_ids")) || isPresent(in.Get("not_exhaustive_category_ids"))
 	}
+}
+
+// imageName tells apart VOC's images of one name in different folders, and those without one.
+func (d *dataset) imageName(image reader.Value) string {
+	name, _ := image.Get("file_name").Text()
+	if stem, _ := image.Get("stem").Text(); d.isVOC {
+		folder, base := path.Split(stem)
+		return folder + cmp.Or(name, base)
+	}
+	return name
 }
 
 func (d *dataset) checkCategories(in *inspector, categories reader.Table) {

@@ -23,6 +23,7 @@ const (
 	unreadableImage
 	wrongImageSize
 	unknownScan
+	badTarget
 	badPose
 	badVisibleInstance
 	tooFewMasks
@@ -65,6 +66,7 @@ var codes = [codeCount]struct{ name, message string }{
 	unreadableImage:       {"unreadable-image", "Image files cannot be read, so training stops when it reaches them, or skips them."},
 	wrongImageSize:        {"wrong-image-size", "Images have another size than their records, so boxes and masks land in the wrong place."},
 	unknownScan:           {"unknown-scan", "Prompts name no scene of the pack, so the grounding dataset fails to load."},
+	badTarget:             {"bad-target", "Targets are neither an id nor a list, or their scene has no instances, so the grounding dataset fails to load."},
 	badPose:               {"bad-pose", "Poses are singular or not finite 4 x 4 matrices, so loading fails or the points of a view turn NaN."},
 	badVisibleInstance:    {"bad-visible-instance", "Views list visible instances that their scene does not have, so loading fails. They are positions, not bbox_id values."},
 	tooFewMasks:           {"too-few-masks", "Scenes have fewer visibility masks than views, so loading fails."},

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cocopack/cocopack/internal/imagesize"
@@ -20,20 +22,21 @@ func (c *checker) checkImageFiles(ctx context.Context, d *dataset) error {
 	} else if !info.IsDir() {
 		return fmt.Errorf("%s: is not a directory of images", c.Images)
 	}
+	names := fileNames
+	if d.isVOC {
+		names = vocPlaces(c.Images).fileNames
+	}
 	const readsPerCore, imagesAtOnce = 8, 16 // the reads mostly wait for a disk
 	return c.inspect(ctx, readsPerCore*c.Threads, d.images.Len(), imagesAtOnce, func(in *inspector, row int) {
 		if in.record = d.image(row); in.Kind() == reader.Object {
-			in.checkImageFile(c.Images, fileNames(in.Value, d.isVOC), d.sizes[row])
+			in.checkImageFile(c.Images, names(in.Value), d.sizes[row])
 		}
 	})
 }
 
 // fileNames returns where trainers look for an image. LVIS has no file names,
 // and means the end of the URL, such as train2017/1.jpg.
-func fileNames(image reader.Value, isVOC bool) []string {
-	if isVOC {
-		return vocFileNames(image)
-	}
+func fileNames(image reader.Value) []string {
 	if name, _ := image.Get("file_name").Text(); name != "" {
 		return []string{name}
 	}
@@ -44,9 +47,23 @@ func fileNames(image reader.Value, isVOC bool) []string {
 	return nil
 }
 
-// vocFileNames goes by the XML file's own name first, as trainers do, since
+// places are the folders in which VOC's images may be, each empty or with a final slash.
+type places []string
+
+func vocPlaces(dir string) places {
+	found := places{""}
+	for _, pattern := range []string{"JPEGImages", "*/JPEGImages"} {
+		matches, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are sound
+		for _, match := range matches {
+			found = append(found, match+"/")
+		}
+	}
+	return found
+}
+
+// fileNames goes by the XML file's own name first, as trainers do, since
 // <filename> is often left over from before a renaming.
-func vocFileNames(image reader.Value) (names []string) {
+func (p places) fileNames(image reader.Value) (names []string) {
 	stem, _ := image.Get("stem").Text()
 	written, _ := image.Get("file_name").Text()
 	folder, _ := image.Get("folder").Text()
@@ -55,17 +72,18 @@ func vocFileNames(image reader.Value) (names []string) {
 	if own := filepath.Ext(written); own != "" && !strings.EqualFold(own, ".xml") {
 		extensions = append([]string{own}, extensions...)
 	}
-	places := []string{"", "JPEGImages/"}
-	if filepath.IsLocal(folder) { // as under a VOCdevkit
-		places = append(places, folder+"/JPEGImages/")
+	if own := folder + "/JPEGImages/"; slices.Contains(p, own) { // as under a VOCdevkit
+		p = append(places{own}, p...)
 	}
-	for _, place := range places {
+	for _, base := range slices.Compact([]string{stem, path.Base(stem)}) {
 		for _, extension := range extensions {
-			names = append(names, place+stem+extension)
+			for _, place := range p {
+				names = append(names, place+base+extension)
+			}
 		}
 	}
-	for i := 0; i < len(places) && written != ""; i++ {
-		names = append(names, places[i]+written)
+	for i := 0; i < len(p) && written != ""; i++ {
+		names = append(names, p[i]+written)
 	}
 	return names
 }

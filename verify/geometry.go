@@ -153,7 +153,19 @@ func (in *inspector) checkKeypoints(keypoints reader.Value, declared int) {
 		in.flag(badKeypoints, "keypoints is not a flat list of numbers: %s", keypoints)
 	case len(values)%3 != 0:
 		in.flag(badKeypoints, "keypoints has %d numbers", len(values))
+	case hasLabelWithoutPlace(values):
+		in.flag(badKeypoints, "a labelled keypoint is not finite: %s", keypoints)
 	case declared > 0 && len(values) != 3*declared:
 		in.flag(keypointCount, "it has %s, and its category %d", plain.Counted(len(values)/3, "keypoint"), declared)
 	}
+}
+
+// hasLabelWithoutPlace allows the NaN that some tools write for a joint of visibility 0.
+func hasLabelWithoutPlace(keypoints []float64) bool {
+	for triple := range slices.Chunk(keypoints, 3) {
+		if triple[2] != 0 && !allFinite(triple) {
+			return true
+		}
+	}
+	return false
 }

@@ -38,9 +38,35 @@ func (c *checker) checkScenes(ctx context.Context) error {
 		case !isPresent(target.Get("scene")):
 			in.flag(unknownScan, "scan_id is %s", in.Get("scan_id"))
 		case !isPresent(target.Get("instances")):
-			in.flag(droppedPrompt, "target_id is %s in %s", in.Get("target_id"), in.Get("scan_id"))
+			scene, _ := target.Get("scene").Int()
+			in.checkUnresolved(scenes.Row(int(scene)))
 		}
 	})
+}
+
+// checkUnresolved tells the prompts that EmbodiedScan drops from those it fails on.
+func (in *inspector) checkUnresolved(scene reader.Value) {
+	switch id := in.Get("target_id"); {
+	case id.Kind() != reader.Int && id.Kind() != reader.BigInt && id.Kind() != reader.List:
+		in.flag(badTarget, "target_id is %s", id)
+	case scene.Get("instances").Len() == 0:
+		in.flag(badTarget, "%s has no instances", in.Get("scan_id"))
+	default:
+		in.flag(droppedPrompt, "target_id is %s in %s", id, in.Get("scan_id"))
+	}
+}
+
+// holdsIntegers goes by type, as numpy's indexing does: 1.0 is no position.
+func holdsIntegers(positions reader.Value) bool {
+	if array, ok := positions.Array(); ok {
+		return array.DType[1] == 'i' || array.DType[1] == 'u'
+	}
+	for i := range positions.Len() {
+		if positions.Index(i).Kind() != reader.Int {
+			return false
+		}
+	}
+	return true
 }
 
 func (in *inspector) checkScene(masks reader.Value) {
@@ -55,14 +81,13 @@ func (in *inspector) checkScene(masks reader.Value) {
 			in.flag(badPose, "images[%d].cam2global is %s", i, fault)
 		}
 		visible := views.Index(i).Get("visible_instance_ids")
-		if visible.Kind() == reader.Missing {
-			continue
+		if visible.Kind() == reader.Missing && views.Index(0).Get("visible_instance_ids").Kind() == reader.Missing {
+			continue // the first view decides whether they are read
 		}
 		// As in numpy, a negative position counts from the end.
 		positions, ok := visible.AppendFloats(in.floats[:0])
-		if in.floats = positions; !ok || slices.ContainsFunc(positions, func(p float64) bool {
-			return !(-instances <= p && p < instances) || p != math.Trunc(p)
-		}) {
+		isOutside := func(position float64) bool { return position < -instances || position >= instances }
+		if in.floats = positions; !ok || !holdsIntegers(visible) || slices.ContainsFunc(positions, isOutside) {
 			in.flag(badVisibleInstance, "images[%d].visible_instance_ids is %s, for %v instances", i, visible, instances)
 		}
 	}

@@ -87,8 +87,17 @@ func check(c *cli.Context, path string) (*verify.Report, error) {
 	}
 	reading := sourceOptions(c)
 	pack, err := asPack(path, reading)
+	for _, flag := range []string{"split", "classes", "voc-one-based", "vg", "occupancy"} {
+		if c.IsSet(flag) && pack == path && !c.IsSet("source") && (flag != "classes" || options.Against == "") {
+			return nil, usageError("--%s is for reading a source, and %s is a pack; add --source", flag, path)
+		}
+	}
 	if err == nil && options.Against != "" {
-		options.Against, err = asPack(options.Against, compile.Options{Encoding: reading.Encoding, Threads: reading.Threads})
+		other := compile.Options{Encoding: reading.Encoding, Threads: reading.Threads}
+		if info, err := os.Stat(options.Against); err == nil && info.IsDir() {
+			other.Classes = reading.Classes
+		}
+		options.Against, err = asPack(options.Against, other)
 	}
 	if sources := c.StringSlice("source"); err == nil && len(sources) > 0 {
 		options.Changes, err = compile.Changes(c.Context, pack, sources, reading)

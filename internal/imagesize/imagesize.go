@@ -2,12 +2,17 @@
 package imagesize
 
 import (
+	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bep/imagemeta"
 	"golang.org/x/image/bmp"
@@ -33,13 +38,13 @@ type signature struct {
 var signatures = []signature{
 	{0, "\xff\xd8\xff", imagemeta.JPEG}, {0, "\x89PNG\r\n\x1a\n", imagemeta.PNG}, {0, "GIF8", imagemeta.GIF},
 	{0, "II*\x00", imagemeta.TIFF}, {0, "MM\x00*", imagemeta.TIFF}, {8, "WEBP", imagemeta.WebP},
-	{4, "ftypavi", imagemeta.AVIF}, {4, "ftyphei", imagemeta.HEIF}, {4, "ftypmif1", imagemeta.HEIF},
 }
 
-// unmeasured are the starts of BigTIFF, JPEG 2000, JPEG XL and the Netpbm formats.
+// unmeasured are the starts of BigTIFF, JPEG 2000, JPEG XL, PCX and the Netpbm
+// formats. AVIF and HEIF are not measured either: loaders disagree on their rotation.
 var unmeasured = []string{
 	"II+\x00", "MM\x00+", "\x00\x00\x00\x0cjP  ", "\xff\x4f\xff\x51", "\x00\x00\x00\x0cJXL ", "\xff\x0a",
-	"P1", "P2", "P3", "P4", "P5", "P6",
+	"P1", "P2", "P3", "P4", "P5", "P6", "Pf", "PF", "\x0a\x05\x01",
 }
 
 // Read returns the header of the image at path. Its errors do not repeat the path.
@@ -66,7 +71,8 @@ func Read(path string) (Header, error) {
 		return decode(file, signatures[at].format)
 	case has(0, "BM"):
 		return decodeBMP(file)
-	case slices.ContainsFunc(unmeasured, func(magic string) bool { return has(0, magic) }):
+	case slices.ContainsFunc(unmeasured, func(magic string) bool { return has(0, magic) }), has(4, "ftyp"),
+		n > 0 && strings.EqualFold(filepath.Ext(path), ".tga"): // which has no signature
 		return Header{}, nil
 	case n == 0:
 		return Header{}, errors.New("it is empty")
@@ -79,6 +85,9 @@ func Read(path string) (Header, error) {
 func decode(file *os.File, format imagemeta.ImageFormat) (Header, error) {
 	result, _ := imagemeta.Decode(imagemeta.Options{R: file, ImageFormat: format, Sources: imagemeta.CONFIG})
 	header := Header{Width: result.ImageConfig.Width, Height: result.ImageConfig.Height}
+	if header.Width <= 0 && format == imagemeta.JPEG {
+		header = scanJPEG(bufio.NewReader(io.NewSectionReader(file, 0, math.MaxInt64)))
+	}
 	if header.Width <= 0 || header.Height <= 0 {
 		return Header{}, fmt.Errorf("its %v header is damaged or cut short", format)
 	}
@@ -94,6 +103,29 @@ func decode(file *os.File, format imagemeta.ImageFormat) (Header, error) {
 		})
 	}
 	return header, nil
+}
+
+// scanJPEG finds the frame header past the fill and stray bytes that libjpeg
+// forgives and imagemeta does not.
+func scanJPEG(r *bufio.Reader) Header {
+	for previous := byte(0); ; {
+		marker, err := r.ReadByte()
+		if err != nil {
+			return Header{}
+		}
+		hasLength := previous == 0xff && marker >= 0xc0 && marker != 0xff && (marker < 0xd0 || marker > 0xd9)
+		if previous = marker; !hasLength {
+			continue
+		}
+		segment, err := r.Peek(7)
+		if startOfScan := marker == 0xda; err != nil || startOfScan {
+			return Header{}
+		}
+		if marker <= 0xcf && marker != 0xc4 && marker != 0xc8 && marker != 0xcc {
+			return Header{Width: int(binary.BigEndian.Uint16(segment[5:])), Height: int(binary.BigEndian.Uint16(segment[3:]))}
+		}
+		_, _ = r.Discard(int(binary.BigEndian.Uint16(segment))) // the next read fails too
+	}
 }
 
 func decodeBMP(file *os.File) (Header, error) {

@@ -15,8 +15,10 @@ import (
 func Explain(d *packfile.Directory) (notes []string) {
 	if d.Kind == schema.PackKindRecords {
 		reason := whyMissing(d, packfile.ImagesTable, "image")
-		if reason == "" && d.Table(packfile.ImagesTable) == nil && d.Table(packfile.AnnotationsTable) != nil {
-			reason = `it has "annotations" but no "images" list`
+		if reason == "" && d.Table(packfile.AnnotationsTable) != nil {
+			if reason = `it has "annotations" but no "images" list`; d.Table(packfile.ImagesTable) != nil {
+				reason = "only JSON is read as COCO, and not with --format records"
+			}
 		}
 		if reason != "" {
 			notes = append(notes, "packed as plain records, not COCO: "+reason)

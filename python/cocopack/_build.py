@@ -91,7 +91,7 @@ def _unpicklable(place: str, value: Any) -> tuple[str, Any]:
     for _ in range(128):  # deeper ones are refused for that
         members: Iterable[tuple[str, Any]] = ()
         if type(value) is dict:
-            members = ((f".{key}", member) for key, member in value.items())
+            members = [(f".{key}", part) for key in value for part in (key, value[key])]
         elif type(value) in (list, tuple):
             members = ((f"[{i}]", item) for i, item in enumerate(value))
         culprit = next((member for member in members if not _pickles(member[1])), None)

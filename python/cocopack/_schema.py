@@ -438,7 +438,8 @@ class Option(object):
             return self._tab.String(o + self._tab.Pos)
         return None
 
-    # Its value, or for a path "xxh3:" and the digest of what was read there.
+    # Its value. For a flag that names files, "xxh3:" and their digest; NAME-path
+    # then has their path from the directory that holds the first source.
     # Option
     def Value(self):
         o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(6))

@@ -75,7 +75,8 @@ def test_targets(files):
     found = findings(files.pack)
     assert details(found["unknown-scan"]) == ['scan_id is "scene0001_00"']
     paths = [example["path"] for example in found["dropped-prompt"]["examples"]]
-    assert paths == ["prompts[0]", "prompts[1]", f"prompts[{len(targets) - 1}]"]
+    assert paths == ["prompts[0]", "prompts[1]"]
+    assert details(found["bad-target"]) == ['target_id is "7"']
 
 
 def test_a_lone_prompt(files):
@@ -108,6 +109,16 @@ def test_verify_finds_what_breaks_the_dataset_class(files):
             f"data_list[{row}]",
             files.scenes[row]["sample_idx"],
         )
+
+
+@pytest.mark.parametrize("positions", [np.array([]), [1.0], None])
+def test_positions_that_numpy_cannot_index_with(positions, files):
+    view = files.scenes[1]["images"][1]
+    view["visible_instance_ids"] = positions
+    if positions is None:
+        del view["visible_instance_ids"]
+    files.build()
+    assert list(findings(files.pack)) == ["bad-visible-instance"]
 
 
 def test_every_bad_side_file_is_named(files):
@@ -149,7 +160,8 @@ def test_stale_side_files(files):
         "--vg",
         "--occupancy",
     ]
-    assert "stale" not in findings(files.pack, *flags[:2])
+    assert findings(files.pack, *flags[:2])["stale"]["count"] == 2
+    assert run("verify", files.pack, *flags[2:]).returncode == 2
 
 
 def test_other_pickles_are_records(files):

@@ -146,6 +146,7 @@ def test_arrays_that_are_not_contiguous_and_empty_strings(protocol, tmp_path):
         np.array(["", ""]),
         {np.str_("key"): np.uint64(2**64 - 1)},
     ]
+    rows += [np.zeros(2, np.dtype("i4", metadata={"from": "h5py"}))]
     check_exact(pickle.dumps(rows, protocol), tmp_path)
 
 
@@ -264,6 +265,16 @@ def test_write_names_an_unsupported_value_and_keeps_the_old_pack(value, name, tm
     with pytest.raises(cocopack.BuildError, match=rf"^records\[1\].x\[2\]: found a {name},"):
         cocopack.write([bytes(1_000_000), {"x": (0, 1, value)}], tmp_path / "a.cpk")
     assert (list(cocopack.open(tmp_path / "a.cpk")), os.listdir(tmp_path)) == ([1], ["a.cpk"])
+
+
+def test_write_names_a_key(tmp_path):
+    with pytest.raises(cocopack.BuildError, match=r"^records\[0\].*: found a lock,"):
+        cocopack.write([{threading.Lock(): 1}], tmp_path / "a.cpk")
+
+
+def test_a_pickle_of_coco_says_that_it_is_not_checked(tmp_path):
+    (tmp_path / "a.pkl").write_bytes(pickle.dumps({"images": [], "annotations": []}))
+    assert b"only JSON is read as COCO" in run("verify", tmp_path / "a.pkl").stdout
 
 
 def test_write_reports_a_compiler_that_stops_reading(tmp_path):

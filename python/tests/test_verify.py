@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from PIL import Image, features
+from PIL import Image
 from pycocotools import mask as coco_mask
 from support import CORPUS, build, run
 
@@ -64,10 +64,15 @@ def test_sizes_of_images_in_every_format(compiled, tmp_path):
         "lossy.webp": ("RGB", {}),
         "lossless.webp": ("RGBA", {"lossless": True}),
     }
-    if "avif" in features.get_supported_modules():
-        saved["a.avif"] = ("RGB", {})
     for name, (mode, options) in saved.items():
         Image.new(mode, (40, 30)).save(tmp_path / name, **options)
+    jpeg = (tmp_path / "plain.jpg").read_bytes()
+    for name, stray in (("fill.jpg", b"\xff\xff\xff"), ("junk.jpg", b"\0\0\0")):
+        saved[name] = (tmp_path / name).write_bytes(
+            jpeg.replace(b"\xff\xdb", stray + b"\xff\xdb", 1)
+        )
+        with Image.open(tmp_path / name) as image:
+            assert image.convert("L").size == (40, 30)
 
     assert findings(images_pack(compiled, saved), "--images", tmp_path) == {}
     wrong = findings(images_pack(compiled, saved, 30, 40), "--images", tmp_path)
@@ -91,13 +96,15 @@ def test_exif_rotation_is_named_where_it_explains(extension, compiled, tmp_path)
 
 def test_missing_and_unreadable_images(compiled, tmp_path):
     Image.new("RGB", (40, 30)).save(tmp_path / "whole.jpg")
-    Image.new("RGB", (40, 30)).save(tmp_path / "unmeasured.ppm")
+    unmeasured = ["a.ppm", "a.tga", "a.pcx", "a.jp2"]
+    for name in unmeasured:
+        Image.new("RGB", (40, 30)).save(tmp_path / name)
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:40])
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "page.jpg").write_text("<html>")
     os.mkfifo(tmp_path / "pipe.jpg")
     names = ["cut.jpg", "empty.jpg", "page.jpg", "pipe.jpg", "gone.jpg", "a\\b.jpg", None]
-    fine = [str(tmp_path / "whole.jpg"), "unmeasured.ppm"]
+    fine = [str(tmp_path / "whole.jpg"), *unmeasured]
     found = findings(images_pack(compiled, names + fine), "--images", tmp_path)
     assert details(found["unreadable-image"]) == [
         '"cut.jpg": its JPEG header is damaged or cut short',

@@ -235,7 +235,10 @@ def test_all_bad_files_are_named(tree):
     with pytest.raises(cocopack.BuildError) as refusal:
         compile_sources("d", split="s.txt")
     heading, unlisted, *lines = str(refusal.value).splitlines()
-    assert (heading, unlisted) == ("9 problems:", '  s.txt: line 2: "gone" has no XML file')
+    assert (heading, unlisted) == (
+        "9 problems:",
+        '  s.txt: line 2: "gone" has no XML file, or could mean several',
+    )
     for line, (name, (_, message)) in zip(lines, bad.items()):
         assert line.startswith(f"  d/{name}.xml: ")
         assert message in line
@@ -270,7 +273,9 @@ def test_images_are_found_by_stem(tree):
 
 
 def test_source_reuses_the_recorded_options(tree):
-    tree({**DEVKIT, "classes.txt": "cat\ndog"})("kit", split="trainval", classes="classes.txt")
+    tree({**DEVKIT, "classes.txt": "cat\ndog"})(
+        "kit/VOC2007", "kit/VOC2012", split="trainval", classes="classes.txt"
+    )
 
     def changes(*flags):
         found = findings("out.cpk", "--source", "kit/VOC2007", "--source", "kit/VOC2012", *flags)
@@ -278,10 +283,58 @@ def test_source_reuses_the_recorded_options(tree):
 
     assert changes() == changes("--classes", "classes.txt") == []
     tree({"classes.txt": "dog\ncat", "kit/VOC2012/ImageSets/Main/trainval.txt": ""})
-    assert changes("--classes", "classes.txt", "--voc-one-based") == [
+    assert changes("--voc-one-based") == [
         "--split",
         "--classes",
         "--voc-one-based",
     ]
     tree({"kit/VOC2007/Annotations/a.xml": xml("dog")})
-    assert changes() == ["the", "--split"]
+    assert changes() == ["the", "--split", "--classes"]
+    os.rename("classes.txt", "moved.txt")
+    assert (
+        b"built with --classes, which is not at"
+        in run("verify", "out.cpk", "--source", "kit").stderr
+    )
+
+
+def test_moving_a_source_with_its_lists_changes_no_byte(tree, tmp_path):
+    for place in ("here", "over/there"):
+        tree({f"{place}/d/a.xml": xml("cat"), f"{place}/c.txt": "cat", f"{place}/s.txt": "a"})
+        folder = tmp_path / place
+        cocopack.build(folder / "d", classes=folder / "c.txt", split=folder / "s.txt")
+    assert (tmp_path / "here/d.cpk").read_bytes() == (tmp_path / "over/there/d.cpk").read_bytes()
+
+
+def test_the_named_encoding_is_not_second_guessed(tree):
+    files = {
+        "d/a.xml": xml("猫").encode("gbk"),
+        "classes.txt": "猫".encode("gbk"),
+    }  # also UTF-8's è
+    pack = tree(files)("d", encoding="gbk", classes="classes.txt")
+    assert (names(pack), pack[0].category_ids.tolist()) == (["猫"], [1])
+
+
+def test_a_split_never_takes_another_image(tree):
+    files = {f"d/Annotations/{stem}.xml": xml() for stem in ("img", "day/img", "xmls/only")}
+    compile_sources = tree({**files, "good.txt": "only\nx/day/img.jpg\nimg.JPG"})
+    assert stems(compile_sources("d", split="good.txt")) == ["xmls/only", "day/img", "img"]
+    with pytest.raises(cocopack.BuildError, match=r"^4 problems"):
+        tree({"bad.txt": "night/img\nnight/img.jpg\nimg.rf3\nnight/only"})("d", split="bad.txt")
+
+
+def test_what_is_not_read_as_annotations_is_noted(tree):
+    nested = xml(rest=f"<objects><object><name>cat</name>{BOX}</object></objects>")
+    tree({"d/Annotations/a.xml": nested, "d/val/Annotations/b.xml": xml()})
+    said = run("build", "d").stderr
+    assert b"d/val was not read" in said
+    assert b"1 <object> inside other tags" in said
+
+
+def test_nested_folders_and_separate_splits_verify(tree):
+    record = xml("zebra", rest=f"<folder>x</folder><filename>1.jpg</filename>{SIZE}")
+    files = {f"kit/train/Annotations/{name}/1.xml": record for name in "ab"}
+    tree({**files, "val/1.xml": xml("ant"), "classes.txt": "zebra\nant"})
+    for name in "ab":
+        os.makedirs(f"kit/train/JPEGImages/{name}")
+        Image.new("RGB", (40, 30)).save(f"kit/train/JPEGImages/{name}/1.jpg")
+    assert findings("kit", "--images", "kit", "--classes", "classes.txt", "--against", "val") == {}

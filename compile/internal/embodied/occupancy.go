@@ -2,6 +2,7 @@ package embodied
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -71,12 +73,18 @@ func (f sideFile) paths(dir, sceneID string) ([]string, error) {
 type sceneFile struct {
 	rows.Batch
 	content bytes.Buffer
-	digest  [16]byte
-	err     error
+	origin
+	err error
+}
+
+// origin is a file that was read. It is zero if the scene has none.
+type origin struct {
+	path   string
+	digest [16]byte
 }
 
 func (s *sceneFile) read(ctx context.Context, f sideFile, dir, sceneID string) error {
-	s.Tape, s.digest = s.Tape[:0], [16]byte{}
+	s.Tape, s.origin = s.Tape[:0], origin{}
 	paths, err := f.paths(dir, sceneID)
 	if err != nil || len(paths) == 0 {
 		s.Constant(tape.Null)
@@ -86,7 +94,7 @@ func (s *sceneFile) read(ctx context.Context, f sideFile, dir, sceneID string) e
 		if err = input.ReadFile(path, &s.content); errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err == nil {
-			s.digest, err = xxh3.Hash128(s.content.Bytes()).Bytes(), f.write(ctx, &s.Writer, s.content.Bytes())
+			s.origin, err = origin{path, xxh3.Hash128(s.content.Bytes()).Bytes()}, f.write(ctx, &s.Writer, s.content.Bytes())
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
@@ -103,7 +111,8 @@ func (s *Scenes) AddOccupancy(ctx context.Context, store *rows.Store, dir string
 		return [16]byte{}, fmt.Errorf("%s: %w", dir, plain.Cause(err))
 	}
 	var faults input.Faults
-	digest := xxh3.New()
+	var read []origin
+	digest, started := xxh3.New(), time.Now()
 	for _, f := range sideFiles {
 		table, err := store.SideTable(f.table)
 		if err != nil {
@@ -117,6 +126,7 @@ func (s *Scenes) AddOccupancy(ctx context.Context, store *rows.Store, dir string
 			if f.table == packfile.VisibilityTable { // nearly all the bytes
 				progress(float64(i) / float64(s.Len()))
 			}
+			read = append(read, file.origin)
 			_, _ = digest.Write(file.digest[:]) // never fails
 			if faults.Add(file.err); faults.Err() != nil {
 				return nil // go on, to name them all
@@ -127,5 +137,6 @@ func (s *Scenes) AddOccupancy(ctx context.Context, store *rows.Store, dir string
 			return [16]byte{}, err
 		}
 	}
-	return digest.Sum128().Bytes(), faults.Err()
+	err := input.CheckUnchanged(ctx, threads, started, len(read), func(i int) (string, [16]byte) { return read[i].path, read[i].digest })
+	return digest.Sum128().Bytes(), cmp.Or(err, faults.Err())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cocopack/cocopack/compile/internal/rows"
 	"github.com/cocopack/cocopack/compile/internal/tape"
@@ -15,22 +16,27 @@ type Dropped struct{ UnknownScan, Unresolved int }
 
 // AddPrompts copies the prompts of a grounding file, read into a store of its
 // own, to a table. A second table holds each prompt's scene and instances.
-func (s *Scenes) AddPrompts(ctx context.Context, store, file *rows.Store) (dropped Dropped, err error) {
+func (s *Scenes) AddPrompts(ctx context.Context, store, file *rows.Store, threads int) (Dropped, error) {
 	document := tape.Value(file.Document.Tape)
 	if !document.Is(tape.List) {
-		return dropped, errors.New("it is not a list of prompts")
+		return Dropped{}, errors.New("it is not a list of prompts")
 	}
 	sceneRows := map[string]int{}
 	for row, id := range s.ids { // of scenes that share an id, the last counts
 		sceneRows[id] = row
 	}
-	source := file.Table(packfile.RecordsTable)
-	if err := source.CopyTo(ctx, store, packfile.PromptsTable, func(w *tape.Writer, prompt tape.Value) {
-		w.Tape = append(w.Tape, prompt...)
-	}); err != nil {
-		return dropped, err
+	add := func(name string, convert func(w *tape.Writer, i int, prompt tape.Value)) error {
+		table, err := store.SideTable(name)
+		if err != nil {
+			return err
+		}
+		return file.Table(packfile.RecordsTable).Convert(ctx, table, threads, convert)
 	}
-	err = source.CopyTo(ctx, store, packfile.TargetsTable, func(w *tape.Writer, prompt tape.Value) {
+	if err := add(packfile.PromptsTable, func(w *tape.Writer, _ int, prompt tape.Value) { w.Tape = append(w.Tape, prompt...) }); err != nil {
+		return Dropped{}, err
+	}
+	var unknown, unresolved atomic.Int64
+	err := add(packfile.TargetsTable, func(w *tape.Writer, _ int, prompt tape.Value) {
 		scene, known := 0, false
 		if id := prompt.Get("scan_id"); id.Is(tape.String) {
 			scene, known = sceneRows[string(id.Text())]
@@ -38,19 +44,19 @@ func (s *Scenes) AddPrompts(ctx context.Context, store, file *rows.Store) (dropp
 		mark := w.Begin(tape.Object)
 		w.String("scene")
 		if !known {
-			dropped.UnknownScan++
+			unknown.Add(1)
 			w.Constant(tape.Null)
 			w.String("instances")
 			w.Constant(tape.Null)
 		} else {
 			w.Int(int64(scene))
 			if w.String("instances"); !writeTargets(w, prompt.Get("target_id"), s.boxIDs[scene]) {
-				dropped.Unresolved++
+				unresolved.Add(1)
 			}
 		}
 		w.EndObject(mark, 2)
 	})
-	return dropped, err
+	return Dropped{int(unknown.Load()), int(unresolved.Load())}, err
 }
 
 // writeTargets writes the positions of the instances that a prompt is about, or

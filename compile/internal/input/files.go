@@ -2,38 +2,73 @@ package input
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/cocopack/cocopack/internal/parallel"
 
 	"github.com/cocopack/cocopack/internal/plain"
 )
 
 // ReadFile reads one of a source's many small files into a buffer that is
-// reused. Its errors do not repeat the path.
+// reused. Its errors do not repeat the path. Package os would make half as
+// many system calls again, and those are most of a VOC build.
 func ReadFile(path string, content *bytes.Buffer) error {
-	const largest = 1 << 30
+	const largest, leastRoom = 1 << 30, 16 << 10
 	content.Reset()
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // or a pipe would make it wait
+	const flags = syscall.O_RDONLY | syscall.O_CLOEXEC | syscall.O_NONBLOCK // or a pipe would make it wait
+	file, err := syscall.Open(path, flags, 0)
+	for errors.Is(err, syscall.EINTR) {
+		file, err = syscall.Open(path, flags, 0)
+	}
 	if err != nil {
-		return plain.Cause(err)
+		return err
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-	case !info.Mode().IsRegular():
-		err = errors.New("it is not a file")
-	case info.Size() > largest:
-		err = errors.New("it is over 1 GiB, which is the limit")
-	default:
-		content.Grow(int(info.Size()) + bytes.MinRead)
-		_, err = content.ReadFrom(io.LimitReader(file, info.Size())) // which saves the call that finds the end
+	defer syscall.Close(file)
+	for content.Len() <= largest {
+		content.Grow(leastRoom)
+		room := content.AvailableBuffer()
+		switch n, err := syscall.Read(file, room[:cap(room)]); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil || n == 0:
+			return err
+		default:
+			content.Write(room[:n])
+		}
 	}
-	return plain.Cause(err)
+	return errors.New("it is over 1 GiB, which is the limit")
+}
+
+// CheckUnchanged returns an error if one of count files, which were read after
+// a time and had the XXH3-128 that file gives, has other content now. A file
+// without a path is passed over.
+func CheckUnchanged(ctx context.Context, threads int, since time.Time, count int, file func(i int) (path string, digest [16]byte)) error {
+	const filesAtOnce, clockTick = 256, 20 * time.Millisecond
+	return parallel.Ordered(ctx, threads, (count+filesAtOnce-1)/filesAtOnce, func(batch int, changed *string) {
+		var content bytes.Buffer
+		for i := batch * filesAtOnce; i < min(count, (batch+1)*filesAtOnce) && *changed == ""; i++ {
+			path, digest := file(i)
+			if info, err := os.Stat(path); path == "" || err == nil && info.ModTime().Before(since.Add(-clockTick)) {
+				continue
+			}
+			// The time alone proves nothing, since a file server has its own clock.
+			if _ = ReadFile(path, &content); xxh3.Hash128(content.Bytes()).Bytes() != digest {
+				*changed = path
+			}
+		}
+	}, func(_ int, changed *string) error {
+		if *changed != "" {
+			return fmt.Errorf("%s: %w", *changed, errChanged)
+		}
+		return nil
+	})
 }
 
 // Faults collects what is wrong with many files, so that one run names them all.

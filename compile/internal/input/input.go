@@ -150,6 +150,8 @@ func (s *Source) Map() (*packfile.Mapping, error) {
 	return packfile.MapFile(s.file)
 }
 
+var errChanged = errors.New("it changed while it was being read; try again once it is complete")
+
 // CheckUnchanged returns an error if the file was written to since Open.
 func (s *Source) CheckUnchanged() error {
 	if s.opened == nil {
@@ -157,7 +159,7 @@ func (s *Source) CheckUnchanged() error {
 	}
 	now, err := s.file.Stat()
 	if err != nil || now.Size() != s.opened.Size() || !now.ModTime().Equal(s.opened.ModTime()) {
-		return errors.New("it changed while it was being read; try again once it is complete")
+		return errChanged
 	}
 	return nil
 }

@@ -131,7 +131,8 @@ func (m *machine) build(v, state value) error {
 	}
 	s := state.items
 	if v.kind() == dtype {
-		if !hasKinds(s, integer, text, none, none, none, integer, integer, integer) {
+		// A ninth item is metadata, as h5py adds, which no comparison of dtypes minds.
+		if len(s) > 9 || !hasKinds(s[:min(len(s), 8)], integer, text, none, none, none, integer, integer, integer) {
 			return errBadNumpy
 		}
 		name := strings.Replace(m.shortText(s[1]), "=", "<", 1) + m.shortText(value{bits: v.data})

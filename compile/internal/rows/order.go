@@ -24,16 +24,12 @@ type Sequence struct {
 // runBytes, which keeps those reads sequential within each run when the file
 // outgrows the page cache.
 func (t *Table) Sequence(ctx context.Context, stored []int32, sortAbove, runBytes int64, threads int) (Sequence, error) {
-	source := Sequence{Offsets: t.offsets, Sizes: make([]uint32, t.Len())}
-	end := t.end
-	for i, offset := range slices.Backward(source.Offsets) {
-		source.Sizes[i], end = uint32(end-offset), offset
-	}
+	source := t.inSourceOrder()
 	t.offsets = nil
 	if stored == nil {
 		return source, nil
 	}
-	if t.end-end > sortAbove {
+	if len(stored) > 0 && t.end-source.Offsets[0] > sortAbove {
 		if err := t.store.sortRuns(ctx, source, stored, runBytes, threads); err != nil {
 			return Sequence{}, err
 		}
@@ -43,6 +39,14 @@ func (t *Table) Sequence(ctx context.Context, stored []int32, sortAbove, runByte
 		moved.Offsets[row], moved.Sizes[row] = source.Offsets[i], source.Sizes[i]
 	}
 	return moved, nil
+}
+
+func (t *Table) inSourceOrder() Sequence {
+	s, end := Sequence{Offsets: t.offsets, Sizes: make([]uint32, t.Len())}, t.end
+	for i, offset := range slices.Backward(s.Offsets) {
+		s.Sizes[i], end = uint32(end-offset), offset
+	}
+	return s
 }
 
 // Cut returns the bounds of consecutive chunks of about chunkBytes each.

@@ -26,7 +26,7 @@ type file struct {
 const annotationsName = "annotations" // in any letter case
 
 // findFolders returns the folders in a source, in the order of their paths.
-func findFolders(source string) ([]folder, error) {
+func findFolders(source string, note func(string)) ([]folder, error) {
 	info, err := os.Stat(source)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, plain.Cause(err))
@@ -34,7 +34,7 @@ func findFolders(source string) ([]folder, error) {
 	if !info.IsDir() {
 		return []folder{{filepath.Dir(source), []file{{source, withoutExtension(filepath.Base(source))}}}}, nil
 	}
-	w := walker{loose: folder{base: source}}
+	w := walker{loose: folder{base: source}, note: note}
 	if absolute, _ := filepath.Abs(source); strings.EqualFold(filepath.Base(absolute), annotationsName) {
 		w.loose.base = source + string(filepath.Separator) + ".."
 		err = w.walk(source, "", &w.loose, nil)
@@ -48,7 +48,7 @@ func findFolders(source string) ([]folder, error) {
 		err = fmt.Errorf("%s: it is a directory without VOC's XML files; to build JSON or a pickle, name the file", source)
 	}
 	for _, f := range w.folders {
-		slices.SortFunc(f.files, func(a, b file) int { return strings.Compare(a.stem+".xml", b.stem+".xml") })
+		slices.SortFunc(f.files, func(a, b file) int { return strings.Compare(a.path, b.path) })
 	}
 	return w.folders, err
 }
@@ -56,6 +56,7 @@ func findFolders(source string) ([]folder, error) {
 func withoutExtension(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
 
 type walker struct {
+	note    func(string)
 	folders []folder
 	loose   folder // the files that lie in no Annotations directory
 }
@@ -79,6 +80,7 @@ func (w *walker) walk(dir, prefix string, into *folder, above []os.FileInfo) err
 			found := folder{base: dir}
 			if err := w.walk(join(dir, entry.Name()), "", &found, above); err != nil || len(found.files) > 0 {
 				w.folders = append(w.folders, found)
+				w.notePassedOver(dir, entries, entry.Name())
 				return err // the rest is images and lists
 			}
 		}
@@ -95,6 +97,21 @@ func (w *walker) walk(dir, prefix string, into *folder, above []os.FileInfo) err
 		}
 	}
 	return err
+}
+
+// notePassedOver names one thing beside an annotations folder that looks like more annotations.
+func (w *walker) notePassedOver(dir string, entries []fs.DirEntry, read string) {
+	for _, entry := range entries {
+		path := join(dir, entry.Name())
+		nested := isDir(dir, entry) && slices.ContainsFunc([]string{"Annotations", annotationsName}, func(name string) bool {
+			_, err := os.Stat(join(path, name))
+			return err == nil
+		})
+		if entry.Name() != read && (nested || strings.EqualFold(filepath.Ext(path), ".xml")) {
+			w.note(fmt.Sprintf("%s was not read, since it lies beside %s; name it as a source to add it", path, read))
+			return
+		}
+	}
 }
 
 // join does not clean, which would misread ".." after a symbolic link.

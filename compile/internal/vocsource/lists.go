@@ -32,11 +32,8 @@ func readLines(file, encoding string, digest *xxh3.Hasher) (lines []line, err er
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	_, _ = digest.Write(content.Bytes()) // never fails
-	text := content.Bytes()
-	if utf8.Valid(text) { // Windows' tools write the XML in one encoding and the lists in another
-		encoding = ""
-	}
-	if text, err = input.ToUTF8(text, encoding); err != nil {
+	text, err := input.ToUTF8(content.Bytes(), encoding)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	for i, row := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
@@ -71,16 +68,18 @@ func (r *reader) chooseSplit(folders []folder) (chosen []int, err error) {
 		} else if err == nil && len(lines) == 0 {
 			r.Notes = append(r.Notes, list+" lists no images")
 		}
-		numbers := map[string][]int{}
+		numbers := stems{map[string][]int{}, map[string][]int{}}
 		for _, f := range among {
 			for _, file := range f.files {
-				numbers[file.stem], first = append(numbers[file.stem], first), first+1
+				base := path.Base(file.stem)
+				numbers.whole[file.stem], numbers.base[base] = append(numbers.whole[file.stem], first), append(numbers.base[base], first)
+				first++
 			}
 		}
 		for _, l := range lines {
-			found := findListed(numbers, l.text)
+			found := numbers.find(l.text)
 			if chosen = append(chosen, found...); found == nil {
-				r.faults.Add(fmt.Errorf("%s: line %d: %s has no XML file", list, l.number, plain.Quote(l.text)))
+				r.faults.Add(fmt.Errorf("%s: line %d: %s has no XML file, or could mean several", list, l.number, plain.Quote(l.text)))
 			}
 		}
 		return err
@@ -100,23 +99,36 @@ func (r *reader) chooseSplit(folders []folder) (chosen []int, err error) {
 	return chosen, err
 }
 
-var flagAtEnd = regexp.MustCompile(`\s+(-1|0|1)$`)
+var (
+	flagAtEnd      = regexp.MustCompile(`\s+(-1|0|1)$`)
+	extensionAtEnd = regexp.MustCompile(`(?i)\.(xml|jpe?g|jfif|png|bmp|gif|tiff?|webp|avif|heic|jp2|p[bgp]m)$`)
+)
 
-// findListed tries a line as it is first, since a name may hold spaces and dots.
-// It may also end in a flag or an extension, or be the path of the image.
-func findListed(numbers map[string][]int, text string) []int {
-	if found := numbers[text]; found != nil {
+// stems holds the numbers of files by their stems, and by the last parts of those.
+type stems struct{ whole, base map[string][]int }
+
+// find tries a line as it is first, since a name may hold spaces and dots. It
+// may also end in a flag or an extension, or be the path of the image.
+func (s stems) find(text string) []int {
+	if found := s.whole[text]; found != nil {
 		return found
 	}
-	name := strings.ReplaceAll(flagAtEnd.ReplaceAllString(text, ""), `\`, "/")
-	for more := true; more; _, name, more = strings.Cut(name, "/") {
-		if found := numbers[name]; found != nil {
+	written := strings.ReplaceAll(flagAtEnd.ReplaceAllString(text, ""), `\`, "/")
+	name := extensionAtEnd.ReplaceAllString(written, "")
+	for _, candidate := range []string{written, name} {
+		if found := s.whole[candidate]; found != nil {
 			return found
 		}
-		// In a name such as 1.5, the end is no extension.
-		if extension := path.Ext(name); strings.Trim(extension, ".0123456789") != "" && numbers[strings.TrimSuffix(name, extension)] != nil {
-			return numbers[strings.TrimSuffix(name, extension)]
+	}
+	isImagePath := name != written
+	for rest := name; isImagePath && strings.Count(rest, "/") > 1; {
+		if _, rest, _ = strings.Cut(rest, "/"); s.whole[rest] != nil {
+			return s.whole[rest]
 		}
+	}
+	// The folders need not agree if only one file has the name.
+	if found := s.base[path.Base(name)]; len(found) == 1 && (isImagePath || !strings.Contains(name, "/")) {
+		return found
 	}
 	return nil
 }

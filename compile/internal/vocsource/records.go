@@ -108,6 +108,21 @@ func (t *tree) writeImage(w *tape.Writer, id int, stem string) {
 	o.end()
 }
 
+// nestedObjects counts the objects that are not children of the root.
+func (t *tree) nestedObjects() (count int) {
+	for _, e := range t.elements {
+		if string(e.name) == "object" {
+			count++
+		}
+	}
+	for at := t.elements[root].first; at != 0; at = t.elements[at].next {
+		if string(t.elements[at].name) == "object" {
+			count--
+		}
+	}
+	return count
+}
+
 // className returns the name of an object, which may be empty.
 func (t *tree) className(object int) []byte {
 	if at := t.child(object, "name"); at != 0 {
@@ -192,7 +207,8 @@ func (t *tree) writeChildren(o *object, parent int, reserved []string, taken fun
 			children = append(children, at)
 		}
 	}
-	for _, group := range t.groupByName(children) {
+	var fewGroups [len(few)][]int
+	for _, group := range t.groupByName(children, fewGroups[:0]) {
 		name := t.elements[group[0]].name
 		if slices.ContainsFunc(reserved, func(key string) bool { return key == string(name) }) {
 			name = slices.Concat([]byte("<"), name, []byte(">"))
@@ -210,11 +226,10 @@ func (t *tree) writeChildren(o *object, parent int, reserved []string, taken fun
 	}
 }
 
-// groupByName reorders elements into groups, in the order of their first elements.
-func (t *tree) groupByName(elements []int) [][]int {
+// groupByName reorders elements, and appends their groups in the order of their first elements.
+func (t *tree) groupByName(elements []int, groups [][]int) [][]int {
 	byName := func(a, b int) int { return bytes.Compare(t.elements[a].name, t.elements[b].name) }
 	slices.SortStableFunc(elements, byName)
-	groups := make([][]int, 0, len(elements))
 	for start, end := 0, 1; start < len(elements); end++ {
 		if end == len(elements) || byName(elements[start], elements[end]) != 0 {
 			groups, start = append(groups, elements[start:end]), end

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -43,13 +44,16 @@ type reader struct {
 	names    map[string]bool
 	classIDs map[string]int // nil until known
 	faults   input.Faults
-	boxless  int
+	oddities
 }
+
+// oddities counts the objects that the build has something to say about.
+type oddities struct{ boxless, nested int }
 
 // Read fills an empty store from directories and XML files. Annotations wait in
 // drafts, another empty store, until all the classes are known.
 func Read(ctx context.Context, sources []string, store, drafts *rows.Store, options Options) (Result, error) {
-	r := reader{Options: options, names: map[string]bool{}}
+	r, started := reader{Options: options, names: map[string]bool{}}, time.Now()
 	order, listed, err := r.plan(sources)
 	if err != nil {
 		return r.Result, err
@@ -63,13 +67,16 @@ func Read(ctx context.Context, sources []string, store, drafts *rows.Store, opti
 	if err := r.readFiles(ctx, order, listed, place(packfile.ImagesTable), objects); err != nil {
 		return r.Result, err
 	}
+	if err := input.CheckUnchanged(ctx, r.Threads, started, len(r.files), func(i int) (string, [16]byte) {
+		return r.files[i].path, r.digests[i]
+	}); err != nil {
+		return r.Result, err
+	}
 	if r.classIDs == nil {
 		r.inferClasses()
 	}
-	id := 0
-	if err := objects.Convert(ctx, place(packfile.AnnotationsTable), func(w *tape.Writer, draft tape.Value) {
-		id++
-		finishAnnotation(w, draft, id, r.classIDs)
+	if err := objects.Convert(ctx, place(packfile.AnnotationsTable), r.Threads, func(w *tape.Writer, i int, draft tape.Value) {
+		finishAnnotation(w, draft, i+1, r.classIDs)
 	}); err != nil {
 		return r.Result, err
 	}
@@ -83,7 +90,7 @@ func Read(ctx context.Context, sources []string, store, drafts *rows.Store, opti
 func (r *reader) plan(sources []string) (order []int, listed int, err error) {
 	var folders []folder
 	for _, source := range sources {
-		found, err := findFolders(source)
+		found, err := findFolders(source, func(note string) { r.Notes = append(r.Notes, note) })
 		if err != nil {
 			return nil, 0, err
 		}
@@ -122,14 +129,14 @@ type batch struct {
 	digests         [][16]byte
 	names           map[string]bool
 	faults          []error
-	boxless         int
+	oddities
 }
 
 func (r *reader) readFiles(ctx context.Context, order []int, listed int, images, objects *rows.Table) error {
 	const filesAtOnce = 64
 	err := parallel.Ordered(ctx, r.Threads, (len(order)+filesAtOnce-1)/filesAtOnce, func(i int, b *batch) {
 		b.images.Tape, b.objects.Tape, b.digests = b.images.Tape[:0], b.objects.Tape[:0], b.digests[:0]
-		b.names, b.faults, b.boxless = map[string]bool{}, nil, 0
+		b.names, b.faults, b.oddities = map[string]bool{}, nil, oddities{}
 		for at := i * filesAtOnce; at < min(len(order), (i+1)*filesAtOnce); at++ {
 			f := r.files[order[at]]
 			if err := r.readFile(b, f, at+1, at < listed); err != nil {
@@ -146,7 +153,7 @@ func (r *reader) readFiles(ctx context.Context, order []int, listed int, images,
 			r.faults.Add(fault)
 		}
 		maps.Copy(r.names, b.names)
-		r.boxless += b.boxless
+		r.boxless, r.nested = r.boxless+b.boxless, r.nested+b.nested
 		r.Progress(float64(i*filesAtOnce) / float64(len(order)))
 		if err := images.Append(&b.images); err != nil {
 			return err
@@ -181,6 +188,7 @@ func (r *reader) readFile(b *batch, f file, imageID int, listed bool) error {
 
 	if listed {
 		b.writeImage(&b.images.Writer, imageID, strings.ToValidUTF8(f.stem, "\ufffd"))
+		b.nested += b.nestedObjects()
 	}
 	for at := b.elements[root].first; at != 0; at = b.elements[at].next {
 		if string(b.elements[at].name) != "object" {
@@ -217,6 +225,9 @@ func (r *reader) summarize() {
 		_, _ = all.WriteString(f.stem + "\x00" + string(r.digests[i][:])) // never fails
 	}
 	r.Digest = all.Sum128().Bytes()
+	if r.nested > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("the pack holds %s inside other tags as text, not as annotations", plain.Counted(r.nested, "<object>")))
+	}
 	if r.boxless > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("the pack holds %s without four numbers in a <bndbox>, and so without a box; see `cocopack verify`",
 			plain.Counted(r.boxless, "object")))

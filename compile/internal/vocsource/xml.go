@@ -85,20 +85,18 @@ func (t *tree) child(parent int, name string) int {
 
 var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([^"']*)`)
 
-// decode goes by a byte order mark, or else by the declaration. The fallback is
-// for a file that declares nothing or UTF-8, and is not UTF-8.
-func decode(content []byte, fallback string) ([]byte, error) {
-	name := ""
-	if match := declaredEncoding.FindSubmatch(content[:min(len(content), 200)]); match != nil {
-		name = string(match[1])
-	}
-	text, err := input.ToUTF8(content, name)
-	if err != nil || !utf8.Valid(text) {
-		if fallback != "" {
-			text, err = input.ToUTF8(content, fallback)
+// decode goes by a byte order mark, or else by the declaration. The encoding
+// that the user named is for a file that declares none, or one that does not fit.
+// Being valid UTF-8 proves nothing: GBK's 猫 is also UTF-8's è.
+func decode(content []byte, named string) ([]byte, error) {
+	if head := content[:min(len(content), 200)]; bytes.Contains(head, []byte("<?xml")) {
+		if match := declaredEncoding.FindSubmatch(head); match != nil {
+			if text, err := input.ToUTF8(content, string(match[1])); named == "" || err == nil && utf8.Valid(text) {
+				return text, err
+			}
 		}
 	}
-	return text, err
+	return input.ToUTF8(content, named)
 }
 
 func (t *tree) parse(text []byte) error {
