@@ -38,6 +38,13 @@ def run(*command: str | Path) -> Run:
     return Run(seconds, peaks["RssAnon:"], peaks["VmHWM:"], output)
 
 
+def seconds_of(*command: str | Path) -> float:
+    """Time a short command without sampling it, which would take some of its cores."""
+    started = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
 def probe(name: str, path: Path) -> Run:
     result = run(sys.executable, HERE / "probes.py", name, path)
     return replace(result, seconds=float(result.output))

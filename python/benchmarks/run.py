@@ -12,7 +12,7 @@ from statistics import median
 import awkward
 import make_voc
 import sharing
-from measure import HERE, MIB, Run, heading, probe, row, run
+from measure import HERE, MIB, Run, heading, probe, row, run, seconds_of
 
 
 def time_and_size(source: Path, pack: Path) -> None:
@@ -85,7 +85,7 @@ def voc(folder: Path) -> None:
     os.sync()
     heading("VOC: 17,000 files")
     command = "cocopack", "build", folder, "-o", folder / "voc.cpk"
-    pairs = [(probe("element_tree_loop", folder).seconds, run(*command).seconds) for _ in range(7)]
+    pairs = [(probe("element_tree_loop", folder).seconds, seconds_of(*command)) for _ in range(15)]
     loop, build = map(median, zip(*pairs))
     row("an ElementTree loop", f"{loop:.2f} s")
     figure = f"{build:.2f} s, {loop / build:.1f} times faster"
