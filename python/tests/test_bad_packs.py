@@ -48,16 +48,18 @@ def read_all(path):
     pack.load()
     for sample in pack if pack.kind == "coco" else []:
         sample.annotations(), sample.boxes, sample.area, sample.category_ids, sample.iscrowd
-    with contextlib.suppress(KeyError):
-        pack.by_id(7), pack.by_id("a")
+        with contextlib.suppress(KeyError):
+            pack.by_id(7), pack.by_id("a")
 
 
-def test_damage_behind_the_checksum_raises_pack_error(tmp_path):
+@pytest.mark.parametrize("name", ["every-kind.v1.cpk", "arrays.pkl.v1.cpk"])
+def test_damage_behind_the_checksum_raises_pack_error(name, tmp_path):
     """A changed value may read as another, which only verify can tell. Nothing else may happen."""
+    good = (TESTDATA / name).read_bytes()
     path, refused = tmp_path / "bad.cpk", 0
-    for i in range(len(GOOD)):
-        if any(GOOD[max(0, i - 4) : i + 4]):  # not deep in padding
-            data = GOOD[:i] + bytes([GOOD[i] ^ (1, 4, 0x80, 0xFF, 2)[i % 5]]) + GOOD[i + 1 :]
+    for i in range(len(good)):
+        if any(good[max(0, i - 4) : i + 4]):  # not deep in padding
+            data = good[:i] + bytes([good[i] ^ (1, 4, 0x80, 0xFF, 2)[i % 5]]) + good[i + 1 :]
             with contextlib.suppress(*MALFORMED):
                 data = reseal(data)
             path.unlink(missing_ok=True)
