@@ -51,7 +51,7 @@ class Contents:
         return Lookup(self.file, self.file.index.Images(), len(self.images))
 
     def find_table(self, name: str) -> Table | None:
-        if name in self.tables or self.file.keys is None:
+        if name in self.tables or self.file.keys is None or not isinstance(name, str):
             return self.tables.get(name)
         try:
             return self._lists.find(name)

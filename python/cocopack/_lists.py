@@ -22,7 +22,8 @@ class ListsInMap:
         self._items = Table(file, "", lists.children[0] if lists else None)
 
     def first_names(self, count: int) -> list[str]:
-        return [self._names[member] for member in self._members[:count]]
+        keys = (self._names[member] for member in self._members[:count])
+        return [key for key in keys if type(key) is str]  # a pickle's may be any scalar
 
     def find(self, name: str) -> Table | None:
         for member in self._lookup.rows(stored_id(name)):

@@ -150,6 +150,14 @@ def test_arrays_that_are_not_contiguous_and_empty_strings(protocol, tmp_path):
     check_exact(pickle.dumps(rows, protocol), tmp_path)
 
 
+def test_only_lists_with_a_name_are_tables(tmp_path):
+    (tmp_path / "a.pkl").write_bytes(pickle.dumps({b"x": [1], 7: [2], "rows": [3]}))
+    pack = cocopack.open(build(tmp_path / "a.pkl", tmp_path / "a.cpk"))
+    assert list(pack) == [3]
+    with pytest.raises(KeyError, match=r"the pack has 'rows'"):
+        pack.table(b"x")
+
+
 def test_gzip_and_standard_input(tmp_path):
     data = gzip.compress(pickle.dumps([{"a": (1, b"x")}]))
     run("build", "-", "-o", tmp_path / "a.cpk", input=data, check=True)

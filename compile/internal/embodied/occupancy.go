@@ -36,7 +36,7 @@ var sideFiles = []sideFile{
 	{packfile.VisibilityTable, "visible_occupancy", ".pkl", func(ctx context.Context, w *tape.Writer, content []byte) error {
 		pickle, err := picklesource.Decode(ctx, content, func(int) {})
 		if err == nil {
-			err = pickle.Write(w)
+			err = pickle.WriteRow(w)
 		}
 		if err == nil && !tape.Value(w.Tape).Is(tape.List) {
 			return errors.New("it is not a list of masks")

@@ -34,8 +34,7 @@ func requireSoundPack(t *testing.T, value tape.Value) {
 	output := columns.NewOutput(file, d)
 	encoder.Encode(value)
 	for _, err := range []error{output.Append(encoder), output.Finish(d), damage.Check(t.Context(), file)} {
-		// As a row, the value lies one level deeper than it was measured.
-		if err != nil && !strings.Contains(err.Error(), "nested too deeply") {
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -50,6 +49,7 @@ func FuzzPickle(f *testing.F) {
 	f.Add(protocol2)
 	const int16s = "\x8c\x05numpy\x8c\x05dtype\x93\x8c\x02i2\x89\x88\x87R(K\x03\x8c\x01<NNNJ\xff\xff\xff\xffJ\xff\xff\xff\xffK\x00tb"
 	for _, seed := range []string{
+		"\x80\x04N" + strings.Repeat("\x85", packfile.MaxNesting) + ".",
 		"\x80\x04]\x94(K\x01h\x00e.",
 		"\x80\x04]\x94(\x8a\x09\x01\x02\x03\x04\x05\x06\x07\x08\xf9\x94h\x01\x86\x94h\x02}N\x88s\x8f(K\x01\x90e.",
 		"\x80\x05\x8c\x13numpy._core.numeric\x8c\x0b_frombuffer\x93(\x96\x08\x00\x00\x00\x00\x00\x00\x00abcdefgh" +
@@ -60,7 +60,7 @@ func FuzzPickle(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
 		var w tape.Writer
-		if pickle, err := Decode(t.Context(), source, func(int) {}); err == nil && pickle.Write(&w) == nil {
+		if pickle, err := Decode(t.Context(), source, func(int) {}); err == nil && pickle.WriteRow(&w) == nil {
 			if bound, _, _ := pickle.measure(pickle.root, 0, 1<<62); int64(len(w.Tape)) > bound {
 				t.Fatalf("the tape has %d bytes, over its bound of %d", len(w.Tape), bound)
 			}

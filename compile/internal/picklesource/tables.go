@@ -27,7 +27,7 @@ func (p *Pickle) Store(ctx context.Context, store *rows.Store, options Options) 
 		return p.table(ctx, store.PlaceTable(packfile.RecordsTable), p.root, options)
 	case dict:
 	default:
-		return p.Write(document)
+		return p.writeOne(document, p.root)
 	}
 
 	d := beginDict(document)

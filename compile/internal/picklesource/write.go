@@ -19,8 +19,13 @@ func unsupported(what string) error {
 		"use None, bool, int, float, str, bytes, list, tuple, dict and numpy arrays", what)
 }
 
-// Write appends the whole pickle as one value.
-func (p *Pickle) Write(w *tape.Writer) error { return p.writeOne(w, p.root) }
+// WriteRow appends the whole pickle as a row of a table, which is one level deeper.
+func (p *Pickle) WriteRow(w *tape.Writer) error {
+	if _, _, err := p.measure(p.root, 1, math.MaxInt64); err != nil {
+		return err
+	}
+	return p.writeOne(w, p.root)
+}
 
 func (p *Pickle) writeOne(w *tape.Writer, v value) error {
 	if size, _, _ := p.measure(v, 0, math.MaxInt64); size+int64(len(w.Tape)) > tape.MaxSize {
