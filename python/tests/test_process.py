@@ -3,6 +3,7 @@
 import contextlib
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -92,20 +93,22 @@ def test_a_full_disk(source, output):
         )
 
 
-def test_an_unwritable_directory(output):
+def test_an_unwritable_directory(tmp_path):
     def drop_privileges():
-        os.chdir(output.parent)
         if os.geteuid() == 0:  # root may write anywhere
             os.setuid(65534)
 
-    with contextlib.ExitStack() as stack:
-        output.parent.chmod(0o555)
-        stack.callback(output.parent.chmod, 0o755)
-        done = run("build", "-", "-o", output.name, input=b"[]", preexec_fn=drop_privileges)
-    assert (done.returncode, done.stderr) == (
-        1,
-        b"cocopack: cannot write out.cpk: permission denied\n",
-    )
+    # That user may not be able to reach the checkout, or this directory by its full path.
+    os.chmod(shutil.copy(shutil.which("cocopack"), tmp_path), 0o755)
+    old = build(OLD, tmp_path / "out.cpk").read_bytes()
+    options = {"executable": "./cocopack", "cwd": tmp_path, "preexec_fn": drop_privileges}
+    tmp_path.chmod(0o555)
+    try:
+        done = run("build", "-", "-o", "out.cpk", input=b"[]", **options)
+    finally:
+        tmp_path.chmod(0o755)
+    assert done.stderr == b"cocopack: cannot write out.cpk: permission denied\n"
+    assert (done.returncode, (tmp_path / "out.cpk").read_bytes()) == (1, old)
 
 
 @pytest.mark.parametrize("quiet", [False, True])
