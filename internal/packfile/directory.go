@@ -1,6 +1,6 @@
 // Package packfile is the layout of a pack: its directory as plain Go values,
 // and the code that writes, reads and checks it. docs/format.md is the
-// specification. The compiler and the readers share it and nothing else.
+// specification. The compiler and the reader share it.
 package packfile
 
 import (
@@ -94,7 +94,7 @@ type Column struct {
 	Children []*Column
 }
 
-// Index ties the images of a coco pack to their annotations.
+// Index ties the images of a coco or voc pack to their annotations.
 type Index struct {
 	Starts, Stops, SourceOrder                *Buffer
 	Listed                                    int

@@ -1,4 +1,4 @@
-"""The index of a coco pack."""
+"""The index of a coco or voc pack."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ def position(index: SupportsIndex, length: int) -> int:
 class Table:
     """A top-level list. Rows are fresh plain values each time they are read.
 
-    They are in source order, except that a coco pack's annotations are grouped by image.
+    They are in source order, except that a coco or voc pack's annotations are grouped by image.
     """
 
     __module__ = "cocopack"
@@ -69,7 +69,7 @@ class Table:
         """Return what every row has under a key as a read-only int64, float64 or bool array.
 
         Lists of one length add a dimension. If some rows lack a number, they are NaN. In a
-        coco pack's annotations, bbox, area, category_id and iscrowd are as a sample has them.
+        coco or voc pack's annotations, bbox, area, category_id and iscrowd are as in a sample.
         """
         start, stop = self._rows.start, self._rows.stop
         if (
