@@ -14,7 +14,7 @@ FUZZ_TARGETS := compile/internal/jsonsource:FuzzTokenizer compile/internal/vocso
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
 RUN_PYTHON := PATH="$(BUILD)/bin:$$PATH" PYTHONPATH="$(CURDIR)/python" "$(VENV)/python"
 
-.PHONY: demo test lint format test-go test-python test-install fuzz cross bench generate command clean
+.PHONY: demo test lint format test-go test-python test-install test-trainers fuzz cross bench generate command clean
 
 demo: command .build/demo-tools
 	$(RUN_PYTHON) python/benchmarks/make_coco.py --scale 0.1 .build/demo.json
@@ -41,6 +41,12 @@ test-python: command .build/dev-tools
 
 test-install: .build/dev-tools
 	cd python && $(RUN_PYTHON) -m pytest -m install
+
+# Each environment is made on first use, with micromamba.
+TRAINER_TESTS := -m pytest -p no:warnings
+test-trainers: command
+	cd python && environments/run python38 -m pytest
+	cd python && environments/run detectron2 $(TRAINER_TESTS) tests/trainers/test_torchvision.py
 
 fuzz:
 	@set -e; for target in $(FUZZ_TARGETS); do echo "$$target"; \

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cocopack/cocopack/internal/plain"
@@ -33,12 +34,13 @@ func (b *build) read(ctx context.Context) error {
 	return err
 }
 
+func (b *build) isVOC() bool {
+	isOther := func(path string) bool { return !input.IsDirectoryOrXML(path) }
+	return b.Format == formatVOC || b.Format == "" && !slices.ContainsFunc(b.sources, isOther)
+}
+
 func (b *build) readAny(ctx context.Context) error {
-	isVOC := b.Format == formatVOC || b.Format == ""
-	for _, path := range b.sources {
-		isVOC = isVOC && (b.Format == formatVOC || input.IsDirectoryOrXML(path))
-	}
-	if isVOC {
+	if b.isVOC() {
 		return b.readVOC(ctx)
 	}
 	for _, path := range b.sources { // a mistyped directory is no wrong usage

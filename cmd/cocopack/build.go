@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,37 +26,19 @@ func buildCommand() *cli.Command {
 			"         cocopack build infos.pkl --vg prompts.json --occupancy data -o scan.cpk",
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the pack to `PACK`", DefaultText: "the source's name with .cpk"},
+			&cli.BoolFlag{Name: "cache", Usage: "build into the cache unless the pack is there, and print its path", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print errors only", DisableDefaultText: true},
 		}, sourceFlags()...),
 		Action: build,
 	}
 }
 
-// sourceFlags are the flags that sourceOptions reads.
-func sourceFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{Name: "format", Usage: "read the source as `F`: coco, voc, embodiedscan, records, json or jsonl", DefaultText: "detected"},
-		&cli.StringFlag{Name: "encoding", Usage: "the source's text is in `E`, such as gbk", DefaultText: "Unicode"},
-		&cli.IntFlag{Name: "threads", Usage: "use at most `N` cores", DefaultText: "all"},
-		&cli.StringFlag{Name: "split", Usage: "VOC: only the images in `NAME`, a list under ImageSets/Main or a path"},
-		&cli.StringFlag{Name: "classes", Usage: "VOC: number the categories by the lines of `FILE`"},
-		&cli.BoolFlag{Name: "voc-one-based", Usage: "VOC: corners are pixels that count from 1", DisableDefaultText: true},
-		&cli.StringFlag{Name: "vg", Usage: "EmbodiedScan: add the grounding prompts in `FILE`"},
-		&cli.StringFlag{Name: "occupancy", Usage: "EmbodiedScan: add the occupancy files under `DIR`"},
-	}
-}
-
-func sourceOptions(c *cli.Context) compile.Options {
-	return compile.Options{
-		Format: c.String("format"), Encoding: c.String("encoding"), Threads: c.Int("threads"),
-		Split: c.String("split"), Classes: c.String("classes"), VOCOneBased: c.Bool("voc-one-based"),
-		VG: c.String("vg"), Occupancy: c.String("occupancy"),
-	}
-}
-
 func build(c *cli.Context) error {
 	output := c.String("output")
 	switch source := c.Args().First(); {
+	case c.Bool("cache") && output != "":
+		return usageError("--cache names the pack itself, so it does not go with -o")
+	case c.Bool("cache"):
 	case output == "-":
 		return usageError("a pack cannot go to standard output; name a file with -o")
 	case output == "" && (source == "-" || c.NArg() > 1):
@@ -67,10 +50,19 @@ func build(c *cli.Context) error {
 	options, started := sourceOptions(c), time.Now()
 	bar := newProgress(c.Bool("quiet"))
 	options.Progress = bar.set
-	summary, err := compile.Build(c.Context, c.Args().Slice(), output, options)
+	var summary *compile.Summary
+	var err error
+	if c.Bool("cache") {
+		output, summary, err = compile.Cached(c.Context, c.Args().Slice(), options)
+	} else {
+		summary, err = compile.Build(c.Context, c.Args().Slice(), output, options)
+	}
 	bar.clear()
-	if err == nil && !c.Bool("quiet") {
+	if summary != nil && !c.Bool("quiet") {
 		printSummary(output, summary, time.Since(started))
+	}
+	if err == nil && c.Bool("cache") {
+		_, err = fmt.Println(output)
 	}
 	return err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/damage"
-	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/plain"
 	"github.com/cocopack/cocopack/reader"
 )
@@ -19,11 +18,11 @@ func exportCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "export",
 		Usage:       "write a pack's source again, as JSON",
-		ArgsUsage:   "PACK",
+		ArgsUsage:   "PACK|SOURCE",
 		Description: "Example: cocopack export train.cpk -o train.json",
-		Flags: []cli.Flag{
+		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the JSON to `FILE`", DefaultText: "standard output"},
-		},
+		}, sourceFlags()...),
 		Action: export,
 	}
 }
@@ -34,30 +33,28 @@ func export(c *cli.Context) error {
 		return err
 	}
 	output := c.String("output")
-	if atomicfile.Same(path, output) {
-		return fmt.Errorf("%s is the pack itself, and would be lost; name another output", output)
-	}
-	mapping, err := packfile.Map(path)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	defer mapping.Close()
-	pack, err := openSound(c.Context, mapping.Data)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-
-	err = writeTo(c.Context, output, func(w io.Writer) error {
-		if err := pack.Document().WriteJSON(w); err != nil {
-			return err
+	for _, input := range []string{path, c.String("split"), c.String("classes"), c.String("vg")} {
+		if atomicfile.Same(input, output) {
+			return fmt.Errorf("%s is the input itself, and would be lost; name another output", output)
 		}
-		_, err := io.WriteString(w, "\n")
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("cannot write the JSON: %w", err)
 	}
-	return nil
+	return withPack(c, path, func(data []byte) error {
+		pack, err := openSound(c.Context, data)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		err = writeTo(c.Context, output, func(w io.Writer) error {
+			if err := pack.Document().WriteJSON(w); err != nil {
+				return err
+			}
+			_, err := io.WriteString(w, "\n")
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("cannot write the JSON: %w", err)
+		}
+		return nil
+	})
 }
 
 // openSound refuses a damaged pack, whose export would look like good data.

@@ -60,10 +60,10 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:     "cocopack",
 		Usage:    "compile detection annotations into one file that all processes share",
-		Commands: []*cli.Command{buildCommand(), verifyCommand(), exportCommand()},
+		Commands: []*cli.Command{buildCommand(), verifyCommand(), exportCommand(), cacheCommand(), localCopyCommand()},
 		Action: func(c *cli.Context) error {
 			if c.NArg() == 0 {
-				return usageError("name a command: build, verify or export")
+				return usageError("name a command: build, verify, export or cache")
 			}
 			return usageError("unknown command %s", plain.Quote(c.Args().First()))
 		},

@@ -11,7 +11,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cocopack/cocopack/compile"
-	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/plain"
 	"github.com/cocopack/cocopack/verify"
@@ -78,7 +77,7 @@ func check(c *cli.Context, path string) (*verify.Report, error) {
 		}
 	}()
 	asPack := func(file string, reading compile.Options) (string, error) {
-		if file != "-" && packfile.IsPackFile(file) {
+		if isPack(file) {
 			return file, nil
 		}
 		pack, err := compileTemporarily(c, file, reading)
@@ -87,10 +86,8 @@ func check(c *cli.Context, path string) (*verify.Report, error) {
 	}
 	reading := sourceOptions(c)
 	pack, err := asPack(path, reading)
-	for _, flag := range []string{"split", "classes", "voc-one-based", "vg", "occupancy"} {
-		if c.IsSet(flag) && pack == path && !c.IsSet("source") && (flag != "classes" || options.Against == "") {
-			return nil, usageError("--%s is for reading a source, and %s is a pack; add --source", flag, path)
-		}
+	if flag := givenSourceFlag(c); flag != "" && pack == path && !c.IsSet("source") && (flag != "classes" || options.Against == "") {
+		return nil, usageError("--%s is for reading a source, and %s is a pack; add --source", flag, path)
 	}
 	if err == nil && options.Against != "" {
 		other := compile.Options{Encoding: reading.Encoding, Threads: reading.Threads}
@@ -106,25 +103,6 @@ func check(c *cli.Context, path string) (*verify.Report, error) {
 		return nil, err
 	}
 	return verify.File(c.Context, pack, options)
-}
-
-// compileTemporarily returns the path of a pack for the caller to remove.
-func compileTemporarily(c *cli.Context, source string, options compile.Options) (string, error) {
-	pack, err := atomicfile.Reserve(os.TempDir())
-	if err != nil {
-		return "", err
-	}
-	bar := newProgress(false)
-	options.Progress = bar.set
-	_, err = compile.Build(c.Context, []string{source}, pack, options)
-	if bar.clear(); err == nil {
-		return pack, nil
-	}
-	_ = os.Remove(pack)
-	if packfile.HasPackName(source) && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, os.ErrPermission) {
-		return "", fmt.Errorf("%s is %w, or its start is damaged. Taken for a source, %w", source, packfile.ErrNotPack, err)
-	}
-	return "", err
 }
 
 func describe(path string, report *verify.Report) string {

@@ -33,7 +33,7 @@ func Create(path string) (*File, error) {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, plain.Cause(err)
 	}
-	sweep(filepath.Dir(path))
+	Sweep(filepath.Dir(path))
 	mode := os.FileMode(0o666)
 	if old != nil {
 		mode = old.Mode().Perm()

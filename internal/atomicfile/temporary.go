@@ -20,8 +20,8 @@ import (
 const (
 	prefix = ".cocopack-"
 	suffix = ".tmp"
-	// private is the mode of files that may lie in a directory for all users.
-	private = 0o600
+	// Private is the mode of files that may lie in a directory for all users.
+	Private = 0o600
 	// abandonedAfter is the age at which another host's file counts as left behind.
 	abandonedAfter = 24 * time.Hour
 )
@@ -42,8 +42,8 @@ func createTemporary(dir string, mode os.FileMode) (*os.File, error) {
 
 // Reserve creates an empty file in dir for the caller to replace and then
 // remove. If the caller is killed first, a later Create in dir removes it.
-func Reserve(dir string) (string, error) {
-	file, err := createTemporary(dir, private)
+func Reserve(dir string, mode os.FileMode) (string, error) {
+	file, err := createTemporary(dir, mode)
 	if err != nil {
 		return "", &ScratchError{dir, err}
 	}
@@ -55,7 +55,7 @@ type Scratch struct{ *os.File }
 
 // NewScratch creates an empty scratch file in dir.
 func NewScratch(dir string) (*Scratch, error) {
-	file, err := createTemporary(dir, private)
+	file, err := createTemporary(dir, Private)
 	if err != nil {
 		return nil, &ScratchError{dir, err}
 	}
@@ -90,8 +90,8 @@ func (s *Scratch) Discard() {
 	_ = os.Remove(s.Name())
 }
 
-// sweep removes the temporary files that killed writers left in dir.
-func sweep(dir string) {
+// Sweep removes the temporary files that killed writers left in dir.
+func Sweep(dir string) {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return

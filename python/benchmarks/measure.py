@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import subprocess
 import sys
 import time
@@ -43,6 +44,28 @@ def seconds_of(*command: str | Path) -> float:
     started = time.perf_counter()
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     return time.perf_counter() - started
+
+
+def output_of(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise SystemExit(f"{command} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def memory(pid: int, field: str) -> int:
+    """Return a line of a process's smaps_rollup, in bytes."""
+    with open(f"/proc/{pid}/smaps_rollup") as lines:
+        return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field + ":"))
+
+
+def train2017(folder: Path, scale: float = 1) -> tuple[Path, Path]:
+    """Write a synthetic source and its pack."""
+    source, pack = folder / f"coco-{scale}.json", folder / f"coco-{scale}.cpk"
+    output_of(sys.executable, HERE / "make_coco.py", source, f"--scale={scale}")
+    output_of("cocopack", "build", source, "-o", pack)
+    os.sync()  # or what is timed first waits for these files' pages
+    return source, pack
 
 
 def probe(name: str, path: Path) -> Run:

@@ -12,7 +12,8 @@ from statistics import median
 import awkward
 import make_voc
 import sharing
-from measure import HERE, MIB, Run, heading, probe, row, run, seconds_of
+from measure import HERE, MIB, Run, heading, probe, row, run, seconds_of, train2017
+from trainers import trainers
 
 
 def time_and_size(source: Path, pack: Path) -> None:
@@ -72,12 +73,10 @@ def awkward_shapes(folder: Path) -> None:
 
 
 def coco(folder: Path) -> None:
-    source = folder / "coco.json"
-    run(sys.executable, HERE / "make_coco.py", source)
-    os.sync()  # or the first build waits for this file's pages
+    source, pack = train2017(folder)
     heading(f"COCO: {source.stat().st_size / 1e6:.0f} MB of JSON")
-    time_and_size(source, source.with_suffix(".cpk"))
-    shared_memory(source.with_suffix(".cpk"))
+    time_and_size(source, pack)
+    shared_memory(pack)
 
 
 def voc(folder: Path) -> None:
@@ -132,7 +131,7 @@ def masks(folder: Path) -> None:
         row(f"{size / 1e9:.1f} GB of masks", f"{figure} ({without.resident / MIB:.0f} without)")
 
 
-PARTS = {part.__name__: part for part in (coco, voc, pickles, masks, awkward_shapes)}
+PARTS = {part.__name__: part for part in (coco, trainers, voc, pickles, masks, awkward_shapes)}
 
 
 def main() -> None:

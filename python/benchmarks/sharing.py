@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import psutil
+from measure import memory
 
 import cocopack
 
@@ -22,11 +23,6 @@ class JobMemory:
 
     pss: int
     worker_growth: int  # the largest, of anonymous memory
-
-
-def memory(pid: int, field: str) -> int:
-    with open(f"/proc/{pid}/smaps_rollup") as lines:
-        return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field + ":"))
 
 
 def measure(path: str | None, start_method: str) -> JobMemory:

@@ -5,10 +5,11 @@ boxes, labels = pack[0].boxes, pack[0].category_ids
 """
 
 from ._build import BuildError, build, write
+from ._coco import COCO
 from ._file import PackError
 from ._pack import Pack, open
 from ._sample import Sample
 from ._table import Table
 
 __version__ = "0.1.0"
-__all__ = ["BuildError", "Pack", "PackError", "Sample", "Table", "build", "open", "write"]
+__all__ = ["COCO", "BuildError", "Pack", "PackError", "Sample", "Table", "build", "open", "write"]

@@ -1,17 +1,13 @@
-"""Runs the compiler, which is the cocopack command."""
+"""Builds packs, by running the compiler."""
 
 from __future__ import annotations
 
-import contextlib
 import os
 import pickle
-import shutil
-import site
-import subprocess
 import sys
-import sysconfig
-import tempfile
-from typing import IO, Any, Callable, Iterable, Union
+from typing import IO, Any, Iterable, Union
+
+from . import _command
 
 Path = Union[str, "os.PathLike[str]"]
 
@@ -26,6 +22,7 @@ def build(
     source: Path | Iterable[Path],
     output: Path | None = None,
     *,
+    cache: bool = False,
     format: str | None = None,
     encoding: str | None = None,
     split: Path | None = None,
@@ -35,12 +32,11 @@ def build(
     occupancy: Path | None = None,
     threads: int | None = None,
     quiet: bool = True,
-) -> None:
+) -> str | None:
     """Run `cocopack build`, with its flags as keywords. VOC takes a list of sources.
 
-    With quiet=False, the summary goes to sys.stderr.
+    With cache=True, it returns the pack's path. With quiet=False, the summary goes to sys.stderr.
     """
-    sources = [source] if isinstance(source, (str, bytes, os.PathLike)) else source
     values = {
         "output": output,
         "format": format,
@@ -52,10 +48,16 @@ def build(
         "threads": None if threads is None else str(threads),
     }
     flags = [f"--{name}={os.fsdecode(v)}" for name, v in values.items() if v is not None]
-    flags += ["--voc-one-based"] * bool(voc_one_based)
-    summary = _run([*flags, "--", *map(os.fsdecode, sources)])
+    flags += ["--voc-one-based"] * bool(voc_one_based) + ["--cache"] * bool(cache)
+    path, summary = _command.run(["build", *flags, "--", *listed(source)], BuildError)
     if not quiet:
         sys.stderr.write(summary)
+    return path or None
+
+
+def listed(source: Path | Iterable[Path]) -> list[str]:
+    sources = [source] if isinstance(source, (str, bytes, os.PathLike)) else source
+    return [os.fsdecode(path) for path in sources]
 
 
 def write(records: Iterable[Any], output: Path) -> None:
@@ -80,7 +82,8 @@ def write(records: Iterable[Any], output: Path) -> None:
             ) from error
 
     try:
-        _run(["--format=records", f"--output={os.fsdecode(output)}", "-"], feed)
+        arguments = ["build", "--format=records", f"--output={os.fsdecode(output)}", "-"]
+        _command.run(arguments, BuildError, feed)
     except BuildError as error:
         error.args = (str(error).replace("standard input: ", "", 1),)
         raise
@@ -107,42 +110,3 @@ def _pickles(value: Any) -> bool:
     except Exception:
         return False
     return True
-
-
-def _run(arguments: list[str], feed: Callable[[IO[bytes]], None] | None = None) -> str:
-    """Run a build and return what it said."""
-    command = [_command(), "build", *arguments]
-    with tempfile.TemporaryFile() as messages:
-        stdin = subprocess.PIPE if feed else None
-        process = subprocess.Popen(command, stdin=stdin, stderr=messages)
-        try:
-            if feed and process.stdin:
-                with contextlib.suppress(BrokenPipeError):  # the compiler says why it left
-                    feed(process.stdin)
-                    process.stdin.close()
-            process.wait()
-        finally:
-            process.terminate()  # if an exception left it running; it removes its files
-            if process.stdin:
-                with contextlib.suppress(BrokenPipeError):
-                    process.stdin.close()
-            process.wait()
-        messages.seek(0)
-        said = messages.read().decode(errors="replace")
-    if process.returncode != 0:
-        cause = said.replace("cocopack: ", "", 1).replace("See `cocopack --help`.", "").strip()
-        raise BuildError(cause or f"the compiler ended with code {process.returncode}")
-    return said
-
-
-def _command() -> str:
-    """Look beside this Python first: a job may run it without activating its environment."""
-    user_scripts = os.path.join(site.getuserbase(), "bin")
-    folders = [sysconfig.get_path("scripts"), os.environ.get("PATH", ""), user_scripts]
-    found = shutil.which("cocopack", path=os.pathsep.join(filter(None, folders)))
-    if found is None:
-        raise FileNotFoundError(
-            "the cocopack command was not found; a reader-only install opens packs "
-            "but cannot build them, so install a wheel, or install from source with Go"
-        )
-    return found

@@ -17,8 +17,8 @@ _NAMES_SHOWN = 10
 class Contents:
     """The tables of a file, and its index if it has one."""
 
-    def __init__(self, path: str) -> None:
-        self.file = file = File(path)
+    def __init__(self, file: File) -> None:
+        self.file = file
         self.tables = {name: Table(file, name, items) for name, items in file.tables.items()}
         self.has_samples = file.index is not None
         try:
@@ -42,12 +42,12 @@ class Contents:
     def image_rows(self, image_id: Any) -> list[int]:
         key = stored_id(image_id)
         try:
-            return self._image_lookup.rows(key)
+            return self.image_lookup.rows(key)
         except MALFORMED:
             raise self.file.damaged() from None
 
     @cached_property
-    def _image_lookup(self) -> Lookup:
+    def image_lookup(self) -> Lookup:
         return Lookup(self.file, self.file.index.Images(), len(self.images))
 
     def find_table(self, name: str) -> Table | None:

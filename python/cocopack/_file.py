@@ -44,10 +44,11 @@ class PackError(ValueError):
 class File:
     """A pack's bytes. They stay mapped while this or any view of them lives."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, origin: str | None = None) -> None:
         if sys.byteorder != "little":
             raise PackError("packs can be read on little-endian machines only")
         self.path = path
+        self.origin = origin or path  # what a copy is of, which other machines can open too
         self.bytes = _map(path)
         try:
             self._read_directory()
@@ -171,12 +172,15 @@ def check(condition: bool) -> None:
         raise ValueError("malformed pack")
 
 
+def starts_as_pack(path: str) -> bool:
+    if not stat.S_ISREG(os.stat(path).st_mode):  # opening would wait on a pipe
+        return False
+    with open(path, "rb", buffering=0) as file:
+        return file.read(8)[3:] == b"\0CPK1"  # the root offset ends in a zero, which no text has
+
+
 def _map(path: str) -> mmap.mmap:
-    status = os.stat(path)  # before opening, which would wait on a pipe
-    if stat.S_ISREG(status.st_mode):
-        with open(path, "rb", buffering=0) as file:
-            head = file.read(8)
-            # The root offset ends in a zero byte, which no text has.
-            if head[3:] == b"\0CPK1":
-                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    raise PackError(f"{path}: not a cocopack pack; make one with `cocopack build`")
+    if not starts_as_pack(path):
+        raise PackError(f"{path}: not a cocopack pack; make one with `cocopack build`")
+    with open(path, "rb", buffering=0) as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

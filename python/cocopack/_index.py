@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import struct
 from bisect import bisect_left, bisect_right
-from typing import Any
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._file import File, check
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class Lookup:
@@ -20,14 +25,31 @@ class Lookup:
         self._rows = file.positions(stored.Rows(), len(self._integers) + len(self._keys))
         self._row_count = row_count
 
+    def __len__(self) -> int:
+        return len(self._rows)
+
     def rows(self, key: int | bytes) -> list[int]:
         """Return the rows for a stored form of an id, in source order."""
         ids: Any = self._integers if isinstance(key, int) else self._keys
         base = 0 if isinstance(key, int) else len(self._integers)
         low = bisect_left(ids, key)
-        rows = self._rows[base + low : base + bisect_right(ids, key, low)].tolist()
-        check(all(row < self._row_count for row in rows))
+        is_alone = low + 1 < len(ids) and ids[low] == key != ids[low + 1]
+        high = low + 1 if is_alone else bisect_right(ids, key, low)
+        rows = self._rows[base + low : base + high].tolist()
+        check(not rows or max(rows) < self._row_count)
         return rows
+
+    def integer_rows(self) -> NDArray[Any]:
+        """Return the rows of the int64 ids, by ascending id."""
+        return np.asarray(self._rows[: len(self._integers)])
+
+    @cached_property
+    def distinct(self) -> int:
+        """The number of different ids."""
+        integers = np.asarray(self._integers)
+        repeats = int(np.count_nonzero(integers[1:] == integers[:-1]))
+        keys = map(self._keys.__getitem__, range(len(self._keys)))
+        return len(integers) - repeats + sum(1 for _ in groupby(keys))
 
 
 class _Keys:
@@ -45,6 +67,8 @@ class _Keys:
 
 def stored_id(value: Any) -> int | bytes:
     """Return the form in which a Lookup has an id."""
+    if type(value) is int and -(2**63) <= value < 2**63:
+        return value
     if isinstance(value, np.generic) or getattr(value, "ndim", None) == 0:  # tensors too
         value = value.item()
     if isinstance(value, float):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
-from typing import TYPE_CHECKING, Any, Iterator, SupportsIndex
+from typing import TYPE_CHECKING, Any, Iterable, Iterator, SupportsIndex
 
 import numpy as np
 
+from ._build import Path
 from ._contents import Contents
-from ._file import PackError
+from ._locate import open_file, reopen_file
 from ._table import Table, position
 
 if TYPE_CHECKING:
@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from ._sample import Sample
 
 
-def open(path: str | os.PathLike[str]) -> Pack:
-    """Map a pack. It takes the same short time for any number of records."""
-    path = os.fsdecode(path)
-    # Not abspath, which misreads ".." after a symbolic link.
-    return Pack(Contents(path if os.path.isabs(path) else os.path.join(os.getcwd(), path)))
+def open(path: Path | Iterable[Path], **options: Any) -> Pack:
+    """Map a pack. It takes the same short time for any number of records.
+
+    A source is first compiled into the cache, with the options of build, unless it is there.
+    """
+    return Pack(Contents(open_file(path, options)))
 
 
 class Pack:
@@ -35,7 +36,7 @@ class Pack:
 
     def __init__(self, contents: Contents, rows: NDArray[Any] | None = None) -> None:
         self._open_contents: Contents | None = contents
-        self._path, self._kind = contents.file.path, contents.file.kind
+        self._path, self._kind = contents.file.origin, contents.file.kind
         self._rows = rows
         # For by_id. Made now, it is shared with forked workers.
         self._sorted_rows = np.sort(rows) if rows is not None and contents.has_samples else None
@@ -164,13 +165,7 @@ class Pack:
 
 def reopen(path: str, content_id: bytes, rows: NDArray[Any] | None) -> Pack:
     """Unpickle a pack. Pickles name this function, so it must stay here."""
-    contents = Contents(path)
-    if contents.file.content_id != content_id:
-        raise PackError(
-            f"{path}: the pack was rebuilt with other content after it was opened, so this "
-            "process would read other data than the one that started it; start the job again"
-        )
-    return Pack(contents, rows)
+    return Pack(Contents(reopen_file(path, content_id)), rows)
 
 
 def reopen_table(path: str, content_id: bytes, name: str) -> Table:

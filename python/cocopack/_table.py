@@ -60,7 +60,7 @@ class Table:
     def __reduce__(self) -> tuple[Any, ...]:
         from ._pack import reopen_table
 
-        return reopen_table, (self._file.path, self._file.content_id, self._name)
+        return reopen_table, (self._file.origin, self._file.content_id, self._name)
 
     def __deepcopy__(self, memo: object) -> Table:
         return self  # nothing in it ever changes

@@ -1,6 +1,7 @@
 import itertools
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -9,6 +10,24 @@ pytest.register_assert_rewrite("support")
 from support import ROOT, build  # noqa: E402
 
 import cocopack  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Each test's own cache directory."""
+    path = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("COCOPACK_CACHE", str(path))
+    monkeypatch.delenv("COCOPACK_LOCAL", raising=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def large(tmp_path_factory):
+    """A source that takes a while to build in small pieces."""
+    path = tmp_path_factory.mktemp("large") / "large.json"
+    script = ROOT / "python/benchmarks/make_coco.py"
+    subprocess.run([sys.executable, script, path, "--scale", "0.01"], check=True)
+    return path
 
 
 @pytest.fixture(scope="session")

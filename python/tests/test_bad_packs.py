@@ -39,7 +39,7 @@ def test_plain_errors(data, message, tmp_path):
 def test_what_is_no_file(tmp_path):
     with pytest.raises(FileNotFoundError):
         cocopack.open(tmp_path / "missing.cpk")
-    with pytest.raises(cocopack.PackError, match="not a cocopack pack"):
+    with pytest.raises(cocopack.BuildError, match="a directory without VOC's XML files"):
         cocopack.open(tmp_path)
 
 

@@ -6,7 +6,6 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import pytest
@@ -15,14 +14,6 @@ from support import TESTDATA, build, run
 import cocopack
 
 OLD = TESTDATA / "shapes.json"
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    path = tmp_path_factory.mktemp("source") / "large.json"
-    script = TESTDATA.parent / "python/benchmarks/make_coco.py"
-    subprocess.run([sys.executable, script, path, "--scale", "0.01"], check=True)
-    return path
 
 
 @pytest.fixture
@@ -53,8 +44,8 @@ def start(source, output):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("waiting_on_a_pipe", [False, True])
-def test_signals_leave_no_files(number, waiting_on_a_pipe, source, output):
-    with start("-" if waiting_on_a_pipe else source, output) as process:
+def test_signals_leave_no_files(number, waiting_on_a_pipe, large, output):
+    with start("-" if waiting_on_a_pipe else large, output) as process:
         process.send_signal(number)
         assert process.wait(timeout=60) == 128 + number
 
@@ -68,24 +59,24 @@ def test_the_files_of_killed_builds_do_not_pile_up(output):
     build(OLD, output)
 
 
-def test_a_kill_at_any_moment_leaves_the_old_pack_or_the_new(source, tmp_path):
+def test_a_kill_at_any_moment_leaves_the_old_pack_or_the_new(large, tmp_path):
     old = build(OLD, tmp_path / "out.cpk").read_bytes()
     started = time.perf_counter()
-    new = build(source, tmp_path / "new.cpk").read_bytes()
+    new = build(large, tmp_path / "new.cpk").read_bytes()
     duration = time.perf_counter() - started
     for step in range(30):
-        with subprocess.Popen(["cocopack", "build", "-q", source, "-o", tmp_path / "out.cpk"]) as p:
+        with subprocess.Popen(["cocopack", "build", "-q", large, "-o", tmp_path / "out.cpk"]) as p:
             time.sleep(duration * step / 25)
             p.kill()
         assert (tmp_path / "out.cpk").read_bytes() in (old, new)
 
 
-def test_a_full_disk(source, output):
+def test_a_full_disk(large, output):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
 
     # The small source's tape fits, and its pack does not.
-    for path, what in ((source, f"scratch data in {output.parent}"), (OLD, output)):
+    for path, what in ((large, f"scratch data in {output.parent}"), (OLD, output)):
         done = run("build", path, "-o", output, preexec_fn=limit, text=True)
         assert (done.returncode, done.stderr) == (
             1,
@@ -112,9 +103,9 @@ def test_an_unwritable_directory(tmp_path):
 
 
 @pytest.mark.parametrize("quiet", [False, True])
-def test_a_terminal_gets_a_bar(quiet, source, tmp_path):
+def test_a_terminal_gets_a_bar(quiet, large, tmp_path):
     ours, theirs = os.openpty()
-    command = ["cocopack", "build", source, "-o", tmp_path / "a.cpk", *["--quiet"] * quiet]
+    command = ["cocopack", "build", large, "-o", tmp_path / "a.cpk", *["--quiet"] * quiet]
     with subprocess.Popen(command, stderr=theirs) as process, open(ours, "rb", 0) as terminal:
         os.close(theirs)
         shown = b""

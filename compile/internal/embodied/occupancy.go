@@ -69,6 +69,19 @@ func (f sideFile) paths(dir, sceneID string) ([]string, error) {
 	}, nil
 }
 
+// OccupancyFiles returns all files below dir that AddOccupancy may read, whatever the scenes.
+func OccupancyFiles(dir string) (files []string) {
+	for _, source := range []string{"scannet", "3rscan", "matterport3d"} {
+		for _, folder := range []string{source + "/*/occupancy", source + "/scans/*/occupancy", source + "/*", "embodiedscan_occupancy/" + source + "/*"} {
+			for _, f := range sideFiles {
+				found, _ := fs.Glob(os.DirFS(dir), folder+"/"+f.stem+"*"+f.extension) // the pattern is sound
+				files = append(files, found...)
+			}
+		}
+	}
+	return files
+}
+
 // sceneFile is a worker's memory, which is all that the masks take.
 type sceneFile struct {
 	rows.Batch

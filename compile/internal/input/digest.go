@@ -6,17 +6,22 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/cocopack/cocopack/internal/plain"
 )
 
+// blocks spares a source of many small files an allocation for each.
+var blocks = sync.Pool{New: func() any { return new([1 << 18]byte) }}
+
 // digestOf returns the XXH3-128 of all that r holds.
 func digestOf(ctx context.Context, r io.Reader) ([16]byte, error) {
-	hash, block := xxh3.New(), make([]byte, 1<<18)
+	hash, block := xxh3.New(), blocks.Get().(*[1 << 18]byte)
+	defer blocks.Put(block)
 	for ctx.Err() == nil {
-		n, err := r.Read(block)
+		n, err := r.Read(block[:])
 		_, _ = hash.Write(block[:n]) // never fails
 		if errors.Is(err, io.EOF) {
 			return hash.Sum128().Bytes(), nil

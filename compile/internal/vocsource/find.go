@@ -53,6 +53,31 @@ func findFolders(source string, note func(string)) ([]folder, error) {
 	return w.folders, err
 }
 
+// Files calls add for each XML file and split list that Read would open, with
+// what the pack takes from the file's path.
+func Files(sources []string, split string, add func(role, path string)) error {
+	isName := false
+	for _, source := range sources {
+		folders, err := findFolders(source, func(string) {})
+		if err != nil {
+			return err
+		}
+		for _, f := range folders {
+			for i, file := range f.files {
+				add(fmt.Sprint("xml ", i, " ", file.stem), file.path)
+			}
+			if list := splitFile(f, split); list != "" && split != "" {
+				isName = true
+				add("folder's split", list)
+			}
+		}
+	}
+	if split != "" && !isName {
+		add("split", split)
+	}
+	return nil
+}
+
 func withoutExtension(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
 
 type walker struct {

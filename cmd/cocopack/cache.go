@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cocopack/cocopack/internal/cache"
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+func cacheCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "cache",
+		Usage: "list the packs that were compiled or copied on demand",
+		Description: "They are in $COCOPACK_CACHE, or else in the user's cache directory, and in $COCOPACK_LOCAL.\n\n" +
+			"Example: cocopack cache --prune",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "prune", Usage: "remove the packs that were not used for 30 days", DisableDefaultText: true},
+		},
+		Action: runCache,
+	}
+}
+
+// localCopyCommand is for the Python reader, which is installed with this command.
+func localCopyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "_local-copy", ArgsUsage: "PACK", Hidden: true,
+		Action: func(c *cli.Context) error {
+			path, err := onlyArgument(c)
+			if err != nil {
+				return err
+			}
+			dir, err := cache.Local()
+			if err == nil {
+				path, err = dir.Copy(c.Context, path)
+			}
+			if err == nil {
+				_, err = fmt.Println(path)
+			}
+			return err
+		},
+	}
+}
+
+func runCache(c *cli.Context) error {
+	if c.NArg() > 0 {
+		return usageError("cache takes no arguments; to add a source, use `cocopack build --cache`")
+	}
+	dir, err := cache.Default()
+	if err != nil {
+		return err
+	}
+	err = showCache(dir, c.Bool("prune"))
+	if local, unset := cache.Local(); unset == nil && local.Path != dir.Path {
+		err = errors.Join(err, showCache(local, c.Bool("prune")))
+	}
+	return err
+}
+
+func showCache(dir cache.Dir, prune bool) error {
+	entries, verb := dir.List, ""
+	if prune {
+		entries, verb = dir.Prune, "removed "
+	}
+	listed, err := entries()
+	var total int64
+	for _, entry := range listed {
+		total += entry.Bytes
+		origin := strings.ReplaceAll(entry.Origin, "\n", `\n`)
+		fmt.Println(plain.Printable(fmt.Sprintf("%s  %9s  used %s  %s", entry.Path, plain.Size(entry.Bytes), entry.Used.Format(time.DateOnly), origin)))
+	}
+	say("%s: %s%s, %s", dir.Path, verb, plain.Counted(len(listed), "pack"), plain.Size(total))
+	return err
+}

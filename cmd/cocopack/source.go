@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cocopack/cocopack/compile"
+	"github.com/cocopack/cocopack/internal/atomicfile"
+	"github.com/cocopack/cocopack/internal/packfile"
+)
+
+// sourceFlags are the flags that sourceOptions reads.
+func sourceFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "format", Usage: "read the source as `F`: coco, voc, embodiedscan, records, json or jsonl", DefaultText: "detected"},
+		&cli.StringFlag{Name: "encoding", Usage: "the source's text is in `E`, such as gbk", DefaultText: "Unicode"},
+		&cli.IntFlag{Name: "threads", Usage: "use at most `N` cores", DefaultText: "all"},
+		&cli.StringFlag{Name: "split", Usage: "VOC: only the images in `NAME`, a list under ImageSets/Main or a path"},
+		&cli.StringFlag{Name: "classes", Usage: "VOC: number the categories by the lines of `FILE`"},
+		&cli.BoolFlag{Name: "voc-one-based", Usage: "VOC: corners are pixels that count from 1", DisableDefaultText: true},
+		&cli.StringFlag{Name: "vg", Usage: "EmbodiedScan: add the grounding prompts in `FILE`"},
+		&cli.StringFlag{Name: "occupancy", Usage: "EmbodiedScan: add the occupancy files under `DIR`"},
+	}
+}
+
+func sourceOptions(c *cli.Context) compile.Options {
+	return compile.Options{
+		Format: c.String("format"), Encoding: c.String("encoding"), Threads: c.Int("threads"),
+		Split: c.String("split"), Classes: c.String("classes"), VOCOneBased: c.Bool("voc-one-based"),
+		VG: c.String("vg"), Occupancy: c.String("occupancy"),
+	}
+}
+
+func isPack(path string) bool { return path != "-" && packfile.IsPackFile(path) }
+
+// givenSourceFlag returns a flag that was given and means nothing for a pack, or "".
+func givenSourceFlag(c *cli.Context) string {
+	for _, flag := range []string{"split", "voc-one-based", "vg", "occupancy", "classes"} {
+		if c.IsSet(flag) {
+			return flag
+		}
+	}
+	return ""
+}
+
+// withPack maps the pack at path, or the pack of the source there, while use runs.
+func withPack(c *cli.Context, path string, use func(data []byte) error) error {
+	pack := path
+	if !isPack(path) {
+		var err error
+		if pack, err = compileTemporarily(c, path, sourceOptions(c)); err != nil {
+			return err
+		}
+		defer os.Remove(pack)
+	} else if flag := givenSourceFlag(c); flag != "" {
+		return usageError("--%s is for reading a source, and %s is a pack", flag, path)
+	}
+	mapping, err := packfile.Map(pack)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	defer mapping.Close()
+	return use(mapping.Data)
+}
+
+// compileTemporarily returns the path of a pack for the caller to remove.
+func compileTemporarily(c *cli.Context, source string, options compile.Options) (string, error) {
+	pack, err := atomicfile.Reserve(os.TempDir(), atomicfile.Private)
+	if err != nil {
+		return "", err
+	}
+	bar := newProgress(false)
+	options.Progress = bar.set
+	_, err = compile.Build(c.Context, []string{source}, pack, options)
+	if bar.clear(); err == nil {
+		return pack, nil
+	}
+	_ = os.Remove(pack)
+	if packfile.HasPackName(source) && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, os.ErrPermission) {
+		return "", fmt.Errorf("%s is %w, or its start is damaged. Taken for a source, %w", source, packfile.ErrNotPack, err)
+	}
+	return "", err
+}

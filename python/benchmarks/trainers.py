@@ -1,0 +1,85 @@
+"""The adapters beside the stock datasets, each in the environment of its framework."""
+
+from __future__ import annotations
+
+import json
+import random
+import time
+from pathlib import Path
+from statistics import median
+from typing import Any, Callable, NamedTuple
+
+from measure import HERE, MIB, heading, output_of, row, train2017
+
+import cocopack
+
+FLAT_MIB = 5
+
+
+class Trainer(NamedTuple):
+    name: str
+    environment: str
+    sooner: int  # the targets
+    added_mib: int
+
+
+TRAINERS = [Trainer("torchvision", "detectron2", 100, 20)]
+
+
+def rank(environment: str, trainer: str, path: Path) -> Any:
+    run = HERE.parent / "environments/run"
+    return json.loads(output_of(run, environment, HERE / "rank.py", trainer, path))
+
+
+def compare(trainer: Trainer, source: Path, pack: Path) -> None:
+    stock = rank(trainer.environment, trainer.name, source)
+    ours = rank(trainer.environment, trainer.name, pack)
+    assert stock["samples"] == ours["samples"]
+    sooner = stock["seconds"] / ours["seconds"]
+    met = [
+        sooner >= trainer.sooner,
+        ours["added"] <= trainer.added_mib * MIB,
+        ours["growth"] <= FLAT_MIB * MIB,
+    ]
+    cells = [
+        trainer.name.replace("_", "-"),
+        f"{stock['seconds']:.1f} s / {ours['seconds']:.3f} s, {sooner:,.0f} times",
+        f"{stock['added'] / MIB:,.0f} / {ours['added'] / MIB:.1f} MiB",
+        f"{stock['growth'] / MIB:,.0f} / {ours['growth'] / MIB:.1f} MiB",
+        f"{trainer.sooner} times, {trainer.added_mib} MiB, {FLAT_MIB} MiB",
+    ]
+    print(f"| {' | '.join(cells)}{'' if all(met) else ' (MISSED)'} |", flush=True)
+
+
+def per_call(read: Callable[[Any], Any], items: list[Any]) -> float:
+    started = time.perf_counter()
+    for item in items:
+        read(item)
+    return (time.perf_counter() - started) / len(items)
+
+
+def by_ids(path: Path) -> None:
+    pack, coco = cocopack.open(path), cocopack.COCO(path)
+    samples = [pack[i] for i in random.Random(0).sample(range(len(pack)), 20_000)]
+    ids = [sample.id for sample in samples]
+    pairs = [
+        (
+            per_call(lambda sample: sample.annotations(), samples),
+            per_call(lambda image: coco.loadAnns(coco.getAnnIds(image)), ids),
+        )
+        for _ in range(5)
+    ]
+    direct, indirect = map(median, zip(*pairs))
+    heading("One sample's annotations")
+    row("`sample.annotations()`", f"{direct * 1e6:.0f} µs")
+    figure = f"{indirect * 1e6:.0f} µs, {indirect / direct:.2f} of that"
+    row("`coco.loadAnns(coco.getAnnIds(image))`", figure, "2", indirect <= 2 * direct)
+
+
+def trainers(folder: Path) -> None:
+    source, pack = train2017(folder)
+    by_ids(pack)
+    print("\n| Stock / from a pack | Ready in | A rank adds | A worker grows | Targets |")
+    print("|---|---|---|---|---|")
+    for trainer in TRAINERS:
+        compare(trainer, source, pack)

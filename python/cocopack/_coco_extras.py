@@ -1,0 +1,60 @@
+"""What MMDetection and faster-coco-eval add to pycocotools' COCO, and call on any."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def as_list(value: Any) -> Any:
+    """Wrap what pycocotools takes for a single id or name."""
+    return value if hasattr(value, "__iter__") and hasattr(value, "__len__") else [value]
+
+
+class Extras:
+    """A mixin for a class with pycocotools' interface."""
+
+    print_function = staticmethod(print)
+    annotation_file: Any = None
+
+    def get_ann_ids(
+        self: Any, img_ids: Any = (), cat_ids: Any = (), area_rng: Any = (), iscrowd: Any = None
+    ) -> Any:
+        return self.getAnnIds(img_ids, cat_ids, area_rng, iscrowd)
+
+    def get_cat_ids(self: Any, cat_names: Any = (), sup_names: Any = (), cat_ids: Any = ()) -> Any:
+        return self.getCatIds(cat_names, sup_names, cat_ids)
+
+    def get_img_ids(self: Any, img_ids: Any = (), cat_ids: Any = ()) -> Any:
+        return self.getImgIds(img_ids, cat_ids)
+
+    def load_anns(self: Any, ids: Any) -> Any:
+        return self.loadAnns(ids)
+
+    def load_cats(self: Any, ids: Any) -> Any:
+        return self.loadCats(ids)
+
+    def load_imgs(self: Any, ids: Any) -> Any:
+        return self.loadImgs(ids)
+
+    @property
+    def img_ann_map(self: Any) -> Any:
+        return self.imgToAnns
+
+    @img_ann_map.setter
+    def img_ann_map(self: Any, value: Any) -> None:
+        self.imgToAnns = value
+
+    @property
+    def cat_img_map(self: Any) -> Any:
+        return self.catToImgs
+
+    @cat_img_map.setter
+    def cat_img_map(self: Any, value: Any) -> None:
+        self.catToImgs = value
+
+    def getAnns(self: Any, imgIds: Any = None, catIds: Any = None) -> list[Any]:
+        """Return the records of some images and categories, even if their ids repeat."""
+        images, categories = (set(() if ids is None else as_list(ids)) for ids in (imgIds, catIds))
+        groups = (self.imgToAnns.get(i, ()) for i in images)
+        found = (a for group in groups for a in group) if images else self.dataset["annotations"]
+        return [a for a in found if not categories or a["category_id"] in categories]

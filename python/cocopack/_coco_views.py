@@ -1,0 +1,162 @@
+"""The lists and dicts of pycocotools' COCO, read from a pack when asked for."""
+
+from __future__ import annotations
+
+from typing import Any, Iterable, Iterator, Mapping, Sequence, ValuesView
+
+from ._coco_index import CocoIndex, KeyedTable
+from ._lazy import LazyList, refuse_edit
+
+# Unbound, pycocotools' loadRes walks all images, and evaluators call it for every batch.
+# After this many walks, copying records that are kept beats decoding them again.
+_WALKS_BEFORE_KEEPING = 2
+_ATOMS = {int, float, str, bool, type(None)}
+
+
+class Records(LazyList):
+    """Rows of the images or the annotations, by default in source order."""
+
+    def __init__(self, table: KeyedTable, rows: Sequence[int] | None = None) -> None:
+        self.table, self._rows = table, rows
+
+    @property
+    def rows(self) -> Sequence[int]:
+        return self.table.source_order if self._rows is None else self._rows
+
+    def __len__(self) -> int:
+        return len(self.table.table if self._rows is None else self._rows)
+
+    def _items(self, positions: range) -> list[Any]:
+        rows = self.rows
+        if positions.step == 1:
+            return self.table.records(rows[positions.start : positions.stop])
+        return self.table.records([rows[i] for i in positions])
+
+    def __repr__(self) -> str:
+        return f"<the list of {len(self)} {self.table.name}>"
+
+
+class Images(Records):
+    def __init__(self, table: KeyedTable) -> None:
+        super().__init__(table)
+        self._walks = 0
+        self._kept: list[dict[str, Any]] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Images, (self.table,)
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._walks == _WALKS_BEFORE_KEEPING:
+            self._walks += 1
+            images = self[:]
+            if all(type(i) is dict and _ATOMS.issuperset(map(type, i.values())) for i in images):
+                self._kept = images
+        return self._walk() if self._kept is None else map(dict.copy, self._kept)
+
+    def _walk(self) -> Iterator[Any]:
+        yield from super().__iter__()
+        self._walks += 1
+
+
+class _LazyDict(Mapping[Any, Any]):
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def copy(self) -> dict[Any, Any]:
+        return dict(self.items())
+
+    __setitem__ = __delitem__ = pop = popitem = update = setdefault = clear = refuse_edit
+
+
+class ById(_LazyDict):
+    """imgs or anns."""
+
+    def __init__(self, table: KeyedTable) -> None:
+        self.table = table
+
+    def __getitem__(self, record_id: Any) -> Any:
+        row = self.table.last_row(record_id)
+        return self.table.records(range(row, row + 1))[0]
+
+    def __contains__(self, record_id: object) -> bool:
+        return bool(self.table.rows(record_id))
+
+    def __len__(self) -> int:
+        return self.table.lookup.distinct
+
+    def __iter__(self) -> Iterator[Any]:
+        ids = self.table.values("id", self.table.source_order)
+        return iter(ids if self.table.has_unique_ids else dict.fromkeys(ids))
+
+    def values(self) -> ValuesView[Any]:
+        return _RecordsById(self)
+
+    def __repr__(self) -> str:
+        return f"<the dict of {len(self)} {self.table.name}>"
+
+
+class _RecordsById(ValuesView[Any]):
+    """Reads in bulk, and searches for no id."""
+
+    _mapping: ById
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(Records(self._mapping.table, self._mapping.table.dict_rows()))
+
+
+class _Groups(_LazyDict):
+    """Annotations by one of their ids. As in a defaultdict, an unknown id has none."""
+
+    key: str
+
+    def __init__(self, index: CocoIndex) -> None:
+        self.index, self.table = index, index.annotations
+
+    def rows(self, group_id: Any) -> Sequence[int]:
+        raise NotImplementedError
+
+    def __contains__(self, group_id: object) -> bool:
+        return bool(self.rows(group_id))
+
+    def _keys(self) -> dict[Any, None]:
+        return dict.fromkeys(self.table.values(self.key, self.table.source_order))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._keys())
+
+    def __len__(self) -> int:
+        return len(self._keys())
+
+    def __bool__(self) -> bool:
+        return bool(self.table.table)
+
+    def __repr__(self) -> str:
+        return f"<the dict of annotations by {self.key}>"
+
+
+class ByImage(_Groups):
+    """imgToAnns."""
+
+    key = "image_id"
+
+    def rows(self, group_id: Any) -> Sequence[int]:
+        return self.index.rows_of_image(group_id)
+
+    def rows_of_all(self, image_ids: Iterable[Any]) -> Sequence[int]:
+        groups = list(map(self.index.rows_of_image, image_ids))
+        return groups[0] if len(groups) == 1 else [row for group in groups for row in group]
+
+    def __getitem__(self, image_id: Any) -> list[Any]:
+        return self.table.records(self.rows(image_id))
+
+
+class ByCategory(_Groups):
+    """catToImgs."""
+
+    key = "category_id"
+
+    def rows(self, group_id: Any) -> Sequence[int]:
+        return self.index.rows_of_category(group_id)
+
+    def __getitem__(self, category_id: Any) -> list[Any]:
+        return self.table.values("image_id", self.rows(category_id))

@@ -1,0 +1,1 @@
+"""Datasets for trainers, one module for each. Only that module imports its framework."""

@@ -1,0 +1,3 @@
+# detectron2 imports pkg_resources, which setuptools 82 dropped.
+conda python=3.12 "detectron2=0.6=cpu*" torchvision=0.25 "setuptools<82"
+pip flatbuffers psutil pytest faster-coco-eval==1.8.1 hotcoco==1.3.0
