@@ -116,6 +116,7 @@ def test_files(source, tmp_path):
     check_file(source, tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore:elementwise comparison")  # numpy 1, on text in an int array
 @pytest.mark.parametrize("seed", range(30))
 def test_tangled_ids(seed, tmp_path):
     (tmp_path / "ann.json").write_text(json.dumps(tangled(seed)))
