@@ -43,10 +43,12 @@ test-install: .build/dev-tools
 	cd python && $(RUN_PYTHON) -m pytest -m install
 
 # Each environment is made on first use, with micromamba.
-TRAINER_TESTS := -m pytest -p no:warnings
+TEST_TRAINERS = cd python && environments/run $(1) -m pytest -p no:warnings $(2:%=tests/trainers/test_%.py)
 test-trainers: command
 	cd python && environments/run python38 -m pytest
-	cd python && environments/run detectron2 $(TRAINER_TESTS) tests/trainers/test_torchvision.py
+	$(call TEST_TRAINERS,detectron2,torchvision detectron2 yolox)
+	$(call TEST_TRAINERS,mmdet,mmdet embodiedscan)
+	$(call TEST_TRAINERS,super-gradients,super_gradients yolox)
 
 fuzz:
 	@set -e; for target in $(FUZZ_TARGETS); do echo "$$target"; \

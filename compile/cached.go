@@ -32,10 +32,9 @@ func Cached(ctx context.Context, sources []string, options Options) (pack string
 		origins[i], _ = filepath.Abs(source)
 	}
 	pack, err = dir.Compiled(ctx, cache.Source{
-		Origin: strings.Join(origins, " + "),
-		Options: fmt.Sprintf("%q %q %t %t %t", b.Format, b.Encoding, b.VOCOneBased,
-			b.Split != "", b.Occupancy != ""), // these two may add no input
-		Inputs: b.inputs, Digest: input.Digest, Threads: b.Threads,
+		Origin:  strings.Join(origins, " + "),
+		Options: fmt.Sprintf("%q %q %t %q", b.Format, b.Encoding, b.VOCOneBased, b.recordedPath(b.Occupancy)),
+		Inputs:  b.inputs, Digest: input.Digest, Threads: b.Threads,
 		Build: func(output string) (err error) {
 			summary, err = Build(ctx, sources, output, options)
 			return err
@@ -54,17 +53,17 @@ func Cached(ctx context.Context, sources []string, options Options) (pack string
 func (b *build) inputs() (inputs []cache.Input, err error) {
 	add := func(role, path string) { inputs = append(inputs, cache.Input{Role: role, Path: path}) }
 	if b.isVOC() {
-		err = vocsource.Files(b.sources, b.Split, add)
+		err = vocsource.Files(b.sources, b.Split, b.recordedPath(b.Split), add)
 	} else {
 		for _, source := range b.sources {
-			add("source", source)
+			add("source"+b.Split, source) // with a split it is refused
 		}
 	}
 	if b.Classes != "" {
-		add(optionClasses, b.Classes)
+		add(optionClasses+b.recordedPath(b.Classes), b.Classes)
 	}
 	if b.VG != "" {
-		add(optionVG, b.VG)
+		add(optionVG+b.recordedPath(b.VG), b.VG)
 	}
 	if b.Occupancy != "" {
 		for _, file := range embodied.OccupancyFiles(b.Occupancy) {

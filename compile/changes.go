@@ -33,14 +33,22 @@ func (b *build) record(name, value string) {
 	b.directory.Options = append(b.directory.Options, packfile.Option{Name: name, Value: strings.ToValidUTF8(value, "?")})
 }
 
-// recordFile records what was read for an option, and its path unless that is
-// empty. The path starts beside the source, so that moving both changes no byte.
+// recordFile records what was read for an option, and its path unless that is empty.
 func (b *build) recordFile(name, path string, digest [16]byte) {
 	b.record(name, "xxh3:"+hex.EncodeToString(digest[:]))
-	absolute, _ := filepath.Abs(path)
-	if relative, err := filepath.Rel(beside(b.sources[0]), absolute); err == nil && path != "" && path != input.Stdin {
-		b.record(name+pathSuffix, filepath.ToSlash(relative))
+	if relative := b.recordedPath(path); relative != "" {
+		b.record(name+pathSuffix, relative)
 	}
+}
+
+// recordedPath starts beside the source, so that moving both changes no byte.
+func (b *build) recordedPath(path string) string {
+	absolute, _ := filepath.Abs(path)
+	relative, err := filepath.Rel(beside(b.sources[0]), absolute)
+	if err != nil || path == "" || path == input.Stdin {
+		return ""
+	}
+	return filepath.ToSlash(relative)
 }
 
 func beside(source string) string {

@@ -59,5 +59,5 @@ def main(trainer: str, path: Path) -> dict[str, float]:
 if __name__ == "__main__":
     with contextlib.redirect_stdout(sys.stderr):
         figures = main(sys.argv[1], Path(sys.argv[2]))
-    print(json.dumps(figures), flush=True)
+    os.write(1, json.dumps(figures).encode())  # super-gradients replaces sys.stdout
     os._exit(0)  # freeing millions of objects takes seconds

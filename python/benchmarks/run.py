@@ -13,7 +13,7 @@ import awkward
 import make_voc
 import sharing
 from measure import HERE, MIB, Run, heading, probe, row, run, seconds_of, train2017
-from trainers import trainers
+from trainers import scenes, trainers
 
 
 def time_and_size(source: Path, pack: Path) -> None:
@@ -121,8 +121,8 @@ def pickles(folder: Path) -> None:
 
 def masks(folder: Path) -> None:
     heading("EmbodiedScan with occupancy")
-    for scenes in ("100", "400"):
-        options = "--scenes", scenes, "--occupancy", "tree"
+    for count in ("100", "400"):
+        options = "--scenes", count, "--occupancy", "tree"
         run(sys.executable, HERE / "make_embodied.py", folder, *options)
         size = sum(path.stat().st_size for path in folder.rglob("visible_*.pkl"))
         command = "cocopack", "build", folder / "infos.pkl", "-o", folder / "scan.cpk"
@@ -131,7 +131,9 @@ def masks(folder: Path) -> None:
         row(f"{size / 1e9:.1f} GB of masks", f"{figure} ({without.resident / MIB:.0f} without)")
 
 
-PARTS = {part.__name__: part for part in (coco, trainers, voc, pickles, masks, awkward_shapes)}
+PARTS = {
+    part.__name__: part for part in (coco, trainers, scenes, voc, pickles, masks, awkward_shapes)
+}
 
 
 def main() -> None:

@@ -6,6 +6,8 @@ the number of samples and what a worker calls for one, short of decoding the ima
 
 from __future__ import annotations
 
+import copy
+import importlib
 from pathlib import Path
 from typing import Any, Callable, Tuple
 
@@ -27,3 +29,119 @@ def torchvision(path: Path, adapted: bool) -> Callable[[], Ready]:
         return len(dataset), read
 
     return build
+
+
+def detectron2(path: Path, adapted: bool) -> Callable[[], Ready]:
+    import detectron2.data as data
+
+    from cocopack.adapters.detectron2 import install
+
+    if adapted:
+        install()
+    data.datasets.register_coco_instances("train", {}, str(path), "images")
+
+    def build() -> Ready:
+        dicts = data.get_detection_dataset_dicts("train")
+        # As build_detection_train_loader wraps it.
+        serialized = data.DatasetFromList(dicts, copy=False) if type(dicts) is list else dicts
+        dataset = data.MapDataset(serialized, len)
+        return len(dataset), dataset.__getitem__
+
+    return build
+
+
+def yolox(path: Path, adapted: bool) -> Callable[[], Ready]:
+    from cocopack.adapters.yolox import COCODataset
+
+    (path.parent / "annotations").mkdir(exist_ok=True)
+
+    def build() -> Ready:
+        dataset = (COCODataset if adapted else COCODataset._stock)(str(path.parent), str(path), ".")
+        return len(dataset), dataset.load_anno
+
+    return build
+
+
+def super_gradients(path: Path, adapted: bool) -> Callable[[], Ready]:
+    from cocopack.adapters.super_gradients import COCOFormatDetectionDataset as Adapted
+
+    def build() -> Ready:
+        kind = Adapted if adapted else Adapted._stock
+        dataset = kind(str(path.parent), str(path), "images", input_dim=(640, 640))
+        return len(dataset), lambda i: copy.deepcopy(dataset._get_sample_annotations(i, True))
+
+    return build
+
+
+def mmdetection(path: Path, adapted: bool) -> Callable[[], Ready]:
+    from make_coco import CATEGORY_IDS
+    from mmdet.datasets import CocoDataset
+
+    if adapted:
+        importlib.import_module("cocopack.adapters.mmdet")
+
+    def build() -> Ready:
+        dataset = CocoDataset(
+            ann_file=str(path),
+            data_prefix={"img": "images"},
+            metainfo={"classes": [f"class{i}" for i in CATEGORY_IDS]},
+            filter_cfg={"filter_empty_gt": True, "min_size": 32},
+        )
+        return len(dataset), dataset.get_data_info
+
+    return build
+
+
+def _scenes(path: Path, grounding: bool, adapted: bool, masks: bool) -> Callable[[], Ready]:
+    """EmbodiedScan is not packaged, so its way is rebuilt here: mmengine pickles each sample."""
+    from mmengine.dataset import BaseDataset
+
+    from cocopack.adapters import embodiedscan
+
+    def lazy() -> Any:
+        kind = embodiedscan.MultiView3DGroundingDataset if grounding else None
+        pack = str(path.with_suffix(".cpk"))
+        return (kind or embodiedscan.EmbodiedScanDataset)(
+            str(path.parent), pack, box_type_3d=_boxes
+        )
+
+    class Serialized(BaseDataset):  # type: ignore[misc]
+        def load_data_list(self) -> list[Any]:
+            samples = lazy()
+            return [self.whole(samples.get_data_info(i)) for i in range(len(samples))]
+
+        def whole(self, sample: Any) -> Any:
+            if grounding:  # upstream's prompts share their scene's objects until they are pickled
+                scene = scenes.setdefault(sample["scan_id"], sample)
+                sample.update(
+                    {key: scene[key] for key in ("img_path", "depth_img_path", "depth2img")}
+                )
+            elif masks:
+                truth = sample["ann_info"]
+                truth["visible_occupancy_masks"] = list(truth["visible_occupancy_masks"])
+            return sample
+
+    scenes: dict[str, Any] = {}
+
+    def build() -> Ready:
+        dataset = lazy() if adapted else Serialized()
+        scenes.clear()
+        return len(dataset), dataset.get_data_info
+
+    return build
+
+
+def _boxes(array: Any, **options: Any) -> Any:
+    return array
+
+
+def scene_detection(path: Path, adapted: bool) -> Callable[[], Ready]:
+    return _scenes(path, grounding=False, adapted=adapted, masks=True)
+
+
+def scene_detection_with_lazy_masks(path: Path, adapted: bool) -> Callable[[], Ready]:
+    return _scenes(path, grounding=False, adapted=adapted, masks=False)
+
+
+def scene_grounding(path: Path, adapted: bool) -> Callable[[], Ready]:
+    return _scenes(path, grounding=True, adapted=adapted, masks=False)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import pickle
 import random
+import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -14,6 +16,7 @@ from measure import HERE, MIB, heading, output_of, row, train2017
 import cocopack
 
 FLAT_MIB = 5
+SCENES = 400
 
 
 class Trainer(NamedTuple):
@@ -23,12 +26,18 @@ class Trainer(NamedTuple):
     added_mib: int
 
 
-TRAINERS = [Trainer("torchvision", "detectron2", 100, 20)]
+TRAINERS = [
+    Trainer("torchvision", "detectron2", 100, 20),
+    Trainer("detectron2", "detectron2", 20, 50),
+    Trainer("yolox", "detectron2", 20, 50),
+    Trainer("super_gradients", "super-gradients", 20, 50),
+    Trainer("mmdetection", "mmdet", 20, 50),
+]
 
 
 def rank(environment: str, trainer: str, path: Path) -> Any:
     run = HERE.parent / "environments/run"
-    return json.loads(output_of(run, environment, HERE / "rank.py", trainer, path))
+    return json.loads(output_of(run, environment, HERE / "rank.py", trainer, path).splitlines()[-1])
 
 
 def compare(trainer: Trainer, source: Path, pack: Path) -> None:
@@ -83,3 +92,22 @@ def trainers(folder: Path) -> None:
     print("|---|---|---|---|---|")
     for trainer in TRAINERS:
         compare(trainer, source, pack)
+
+
+def scenes(folder: Path) -> None:
+    source, pack = folder / "infos.pkl", folder / "infos.cpk"
+    options = f"--scenes={SCENES}", "--occupancy=tree"
+    output_of(sys.executable, HERE / "make_embodied.py", folder, *options)
+    infos = pickle.loads(source.read_bytes())
+    del infos["data_list"][4]  # its labels are out of range, on purpose
+    source.write_bytes(pickle.dumps(infos))
+    ids, vg = {scene["sample_idx"] for scene in infos["data_list"]}, folder / "prompts.json"
+    vg.write_text(json.dumps([p for p in json.loads(vg.read_text()) if p["scan_id"] in ids]))
+    cocopack.build(source, pack, vg=vg, occupancy=folder)
+
+    heading(f"EmbodiedScan's datasets: {SCENES} scenes; what a rank adds, stock / from a pack")
+    for name in ("detection", "detection_with_lazy_masks", "grounding"):
+        stock, ours = (rank("mmdet", f"scene_{name}", path)["added"] for path in (source, pack))
+        figure = f"{stock / MIB:,.0f} / {ours / MIB:.1f} MiB, {stock / ours:,.0f} times less"
+        target = () if "lazy" in name else ("50 times", stock >= 50 * ours)
+        row(name.replace("_", " "), figure, *target)

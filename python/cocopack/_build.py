@@ -50,12 +50,16 @@ def build(
     flags = [f"--{name}={os.fsdecode(v)}" for name, v in values.items() if v is not None]
     flags += ["--voc-one-based"] * bool(voc_one_based) + ["--cache"] * bool(cache)
     path, summary = _command.run(["build", *flags, "--", *listed(source)], BuildError)
+    if cache and not path:  # a process that ignores SIGCHLD gets no exit code
+        raise BuildError(summary)
     if not quiet:
         sys.stderr.write(summary)
     return path or None
 
 
 def listed(source: Path | Iterable[Path]) -> list[str]:
+    if isinstance(source, dict):
+        raise TypeError("a source is a path, not a dict; to pack Python values, use cocopack.write")
     sources = [source] if isinstance(source, (str, bytes, os.PathLike)) else source
     return [os.fsdecode(path) for path in sources]
 

@@ -11,7 +11,7 @@ from . import _pack
 from ._build import Path
 from ._coco_extras import Extras, as_list
 from ._coco_index import CocoIndex
-from ._coco_views import ByCategory, ById, ByImage, Images, Records
+from ._coco_views import ByCategory, ById, ByImage, Images, LazyDict, Records
 from ._pack import Pack
 
 _LAZY_TABLES = {"images": Images, "annotations": Records}
@@ -30,11 +30,21 @@ class COCO(Extras):
     def __init__(self, annotation_file: Path | Pack | None = None) -> None:
         self.dataset: dict[str, Any] = {}
         if isinstance(annotation_file, Pack):
-            self.annotation_file, self.dataset = annotation_file._path, _dataset(annotation_file)
+            self.annotation_file, self.dataset = (
+                annotation_file._path,
+                _dataset(annotation_file, annotation_file._path),
+            )
         elif annotation_file is not None:
             self.annotation_file = annotation_file
-            self.dataset = _dataset(_pack.open(annotation_file))
+            self.dataset = _dataset(_pack.open(annotation_file), annotation_file)
         self.createIndex()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> COCO:
+        values = [*vars(self).values(), *self.dataset.values()]
+        memo.update({id(view): view for view in values if isinstance(view, (Records, LazyDict))})
+        memo[id(self)] = other = object.__new__(type(self))
+        vars(other).update(copy.deepcopy(vars(self), memo))
+        return other
 
     def createIndex(self) -> None:
         """Index dataset again. What has been replaced by a list is indexed in memory."""
@@ -185,16 +195,16 @@ def _stock() -> Any:
     return Stock
 
 
-def _dataset(pack: Pack) -> dict[str, Any]:
+def _dataset(pack: Pack, path: Path) -> dict[str, Any]:
     contents = pack._contents
     if pack._rows is not None:
         raise ValueError("a COCO is of a whole pack, and would ignore the selection")
     dataset: dict[str, Any] = contents.document()
     if type(dataset) is not dict:
-        raise AssertionError(f"{pack._path}: annotation file format {type(dataset)} not supported")
+        raise AssertionError(f"{path}: annotation file format {type(dataset)} not supported")
     index = CocoIndex(pack) if contents.has_samples else None
     if index is None:
-        warnings.warn(f"{pack._path} is no coco pack, so it is loaded whole", stacklevel=3)
+        warnings.warn(f"{path} is not COCO with images, so it is loaded whole", stacklevel=3)
     for name in contents.file.source_tables:
         if index is not None and name in _LAZY_TABLES:
             dataset[name] = _LAZY_TABLES[name](getattr(index, name))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-def _find(lookup: Lookup, picker: Picker, identifier: Any) -> list[int]:
+def _find(lookup: Lookup, picker: Picker, identifier: Any) -> Sequence[int]:
     try:
         key = stored_id(identifier)
     except TypeError:
@@ -51,7 +51,7 @@ class KeyedTable(Picker):
     def has_unique_ids(self) -> bool:
         return self.lookup.distinct == len(self.table)
 
-    def rows(self, record_id: Any) -> list[int]:
+    def rows(self, record_id: Any) -> Sequence[int]:
         return _find(self.lookup, self, record_id)
 
     def last_row(self, record_id: Any) -> int:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import UserList, defaultdict
+from functools import cached_property
+from itertools import chain
 from typing import Any, Iterable, Iterator, Mapping, Sequence, ValuesView
 
 from ._coco_index import CocoIndex, KeyedTable
@@ -10,6 +13,7 @@ from ._lazy import LazyList, refuse_edit
 # Unbound, pycocotools' loadRes walks all images, and evaluators call it for every batch.
 # After this many walks, copying records that are kept beats decoding them again.
 _WALKS_BEFORE_KEEPING = 2
+_IDS_AT_ONCE = 16_384
 _ATOMS = {int, float, str, bool, type(None)}
 
 
@@ -35,6 +39,23 @@ class Records(LazyList):
     def __repr__(self) -> str:
         return f"<the list of {len(self)} {self.table.name}>"
 
+    def __deepcopy__(self, memo: object) -> Any:
+        return _LoadedOnUse(self)
+
+
+class _LoadedOnUse(UserList):  # type: ignore[type-arg]
+    """A deep copy, which people make in order to edit it. It is free until it is touched."""
+
+    def __init__(self, records: Iterable[Any] = ()) -> None:
+        self._records = records
+
+    @cached_property
+    def data(self) -> list[Any]:  # type: ignore[override]
+        return list(self._records)
+
+    def __copy__(self) -> Any:
+        return list(self.data)
+
 
 class Images(Records):
     def __init__(self, table: KeyedTable) -> None:
@@ -58,17 +79,20 @@ class Images(Records):
         self._walks += 1
 
 
-class _LazyDict(Mapping[Any, Any]):
+class LazyDict(Mapping[Any, Any]):
     def get(self, key: Any, default: Any = None) -> Any:
         return self[key] if key in self else default  # noqa: SIM401
 
     def copy(self) -> dict[Any, Any]:
-        return dict(self.items())
+        return dict(zip(self, self.values()))
+
+    def __deepcopy__(self, memo: object) -> dict[Any, Any]:
+        return self.copy()
 
     __setitem__ = __delitem__ = pop = popitem = update = setdefault = clear = refuse_edit
 
 
-class ById(_LazyDict):
+class ById(LazyDict):
     """imgs or anns."""
 
     def __init__(self, table: KeyedTable) -> None:
@@ -85,8 +109,13 @@ class ById(_LazyDict):
         return self.table.lookup.distinct
 
     def __iter__(self) -> Iterator[Any]:
-        ids = self.table.values("id", self.table.source_order)
-        return iter(ids if self.table.has_unique_ids else dict.fromkeys(ids))
+        table, order = self.table, self.table.source_order
+        if not table.has_unique_ids:
+            return iter(dict.fromkeys(table.values("id", order)))
+        chunks = (
+            order[start : start + _IDS_AT_ONCE] for start in range(0, len(order), _IDS_AT_ONCE)
+        )
+        return chain.from_iterable(table.values("id", rows) for rows in chunks)
 
     def values(self) -> ValuesView[Any]:
         return _RecordsById(self)
@@ -104,7 +133,7 @@ class _RecordsById(ValuesView[Any]):
         return iter(Records(self._mapping.table, self._mapping.table.dict_rows()))
 
 
-class _Groups(_LazyDict):
+class _Groups(LazyDict):
     """Annotations by one of their ids. As in a defaultdict, an unknown id has none."""
 
     key: str
@@ -125,7 +154,14 @@ class _Groups(_LazyDict):
         return iter(self._keys())
 
     def __len__(self) -> int:
+        return self._length
+
+    @cached_property
+    def _length(self) -> int:
         return len(self._keys())
+
+    def copy(self) -> dict[Any, Any]:
+        return defaultdict(list, super().copy())
 
     def __bool__(self) -> bool:
         return bool(self.table.table)

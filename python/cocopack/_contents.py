@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Sequence
 
 from ._file import MALFORMED, File, check
 from ._index import Lookup, stored_id
@@ -28,18 +28,18 @@ class Contents:
                     self.tables.setdefault(name, Table(file, name, None))
                 self.images, self.annotations = self.tables["images"], self.tables["annotations"]
                 self._annotation_count = len(self.annotations)
-                self._starts = file.positions(file.index.Starts(), len(self.images))
-                self._stops = file.positions(file.index.Stops(), len(self.images))
+                self.starts = file.positions(file.index.Starts(), len(self.images))
+                self.stops = file.positions(file.index.Stops(), len(self.images))
         except MALFORMED:
             raise file.damaged() from None
 
     def sample(self, row: int) -> Sample:
-        start, stop = self._starts[row], self._stops[row]
+        start, stop = self.starts[row], self.stops[row]
         if not start <= stop <= self._annotation_count:
             raise self.file.damaged()
         return Sample(self.images, self.annotations, row, start, stop)
 
-    def image_rows(self, image_id: Any) -> list[int]:
+    def image_rows(self, image_id: Any) -> Sequence[int]:
         key = stored_id(image_id)
         try:
             return self.image_lookup.rows(key)

@@ -6,11 +6,11 @@ import struct
 from bisect import bisect_left, bisect_right
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Sequence
 
 import numpy as np
 
-from ._file import File, check
+from ._file import File
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -28,15 +28,18 @@ class Lookup:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def rows(self, key: int | bytes) -> list[int]:
+    def rows(self, key: int | bytes) -> Sequence[int]:
         """Return the rows for a stored form of an id, in source order."""
         ids: Any = self._integers if isinstance(key, int) else self._keys
         base = 0 if isinstance(key, int) else len(self._integers)
         low = bisect_left(ids, key)
-        is_alone = low + 1 < len(ids) and ids[low] == key != ids[low + 1]
+        is_alone = (
+            low < len(ids) and ids[low] == key and (low + 1 == len(ids) or ids[low + 1] != key)
+        )
         high = low + 1 if is_alone else bisect_right(ids, key, low)
-        rows = self._rows[base + low : base + high].tolist()
-        check(not rows or max(rows) < self._row_count)
+        rows = self._rows[base + low : base + high]
+        if low < high and (rows[0] if is_alone else np.asarray(rows).max()) >= self._row_count:
+            raise ValueError("malformed pack")
         return rows
 
     def integer_rows(self) -> NDArray[Any]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import os
+import re
 import warnings
 from typing import Any, Iterable
 
@@ -23,25 +25,40 @@ def is_pack(path: Path) -> bool:
 
 def open_file(source: Path | Iterable[Path], options: dict[str, Any]) -> File:
     # Not abspath, which misreads ".." after a symbolic link.
-    paths = [p if os.path.isabs(p) else os.path.join(os.getcwd(), p) for p in listed(source)]
+    paths = [
+        p if os.path.isabs(p) or not p else os.path.join(os.getcwd(), p) for p in listed(source)
+    ]
     packs = [path for path in paths if is_pack(path)]
     given = [name for name, value in options.items() if value and name not in _HARMLESS_OPTIONS]
     if len(paths) != 1 or not packs:
         path = str(build(paths, cache=True, **options))
     elif given:
+        inspect.signature(build).bind(paths, **options)  # to name an unknown one
         raise TypeError(f"{given[0]}= is for reading a source, and {packs[0]} is a pack")
     else:
         path = packs[0]
-    return _local(File(path))
+    return _local(_in_use(File(path)))
 
 
 def reopen_file(path: str, content_id: bytes) -> File:
-    file = _existing_copy(path, content_id) or _local(File(path))
+    try:
+        file = _existing_copy(path, content_id) or _local(_in_use(File(path)))
+    except FileNotFoundError as error:
+        cause = "a pickled pack is only its path, and the pack is not there now"
+        raise FileNotFoundError(error.errno, cause, path) from None
     if file.content_id != content_id:
         raise PackError(
             f"{path}: the pack was rebuilt with other content after it was opened, so this "
             "process would read other data than the one that started it; start the job again"
         )
+    return file
+
+
+def _in_use(file: File) -> File:
+    """Keep `cocopack cache --prune` from a cached pack that is opened by its own path."""
+    if re.fullmatch(r"[0-9a-f]{32}\.cpk", os.path.basename(file.path)):
+        with contextlib.suppress(OSError):
+            os.utime(os.path.splitext(file.path)[0] + ".used")
     return file
 
 
@@ -63,6 +80,7 @@ def _local(file: File) -> File:
 
 def _existing_copy(origin: str, content_id: bytes) -> File | None:
     folder = os.environ.get("COCOPACK_LOCAL")
-    with contextlib.suppress(OSError, PackError):
-        return File(os.path.join(folder, content_id.hex() + ".cpk"), origin) if folder else None
+    if folder:
+        with contextlib.suppress(OSError, PackError):
+            return _in_use(File(os.path.join(folder, content_id.hex() + ".cpk"), origin))
     return None

@@ -125,3 +125,31 @@ def make_results(dataset, iou_type, seed=0):
         if image["id"] % 7:
             results.append({**result, "score": rng.randrange(1, 20) / 20})
     return results
+
+
+def make_predictions(dataset, seed=0):
+    """Return arrays for each image, as torchvision's detection models give tensors."""
+    rng, predictions = np.random.RandomState(seed), {}
+    labels = [category["id"] for category in dataset["categories"]]
+    for image in dataset["images"]:
+        near = [a for a in dataset["annotations"] if a["image_id"] == image["id"]] * 2
+        near += [dataset["annotations"][i] for i in rng.randint(20, size=rng.randint(4))]
+        near = near if image["id"] % 7 else []
+        boxes = np.array([a["bbox"] for a in near]).reshape(-1, 4) + rng.uniform(
+            0, 3, (len(near), 4)
+        )
+        boxes[:, 2:] += boxes[:, :2]
+        masks = np.zeros((len(near), 1, image["height"], image["width"]), np.float32)
+        for mask, (x1, y1, x2, y2) in zip(masks, boxes.astype(int)):
+            mask[0, y1:y2, x1:x2] = 0.75
+        wanted = [a["category_id"] if rng.rand() < 0.8 else rng.choice(labels) for a in near]
+        predictions[image["id"]] = prediction = {
+            "boxes": boxes.astype(np.float32),
+            "scores": (rng.randint(1, 20, len(near)) / 20).astype(np.float32),
+            "labels": np.array(wanted, np.int64),
+            "masks": masks,
+        }
+        if "keypoints" in dataset["annotations"][0]:
+            points = np.array([a["keypoints"] for a in near]).reshape(-1, KEYPOINTS, 3)
+            prediction["keypoints"] = (points + rng.uniform(-1, 1, points.shape)).astype(np.float32)
+    return predictions

@@ -134,3 +134,12 @@ def reseal(data):
     """Return a pack with its directory's checksum made right."""
     length = _schema.Pack.GetRootAs(data).DirectoryLength()
     return data[:length] + struct.pack("<I", zlib.crc32(data[:length])) + data[length + 4 :]
+
+
+def documented_lines(heading):
+    """Return the lines that the first diff under a heading of docs/trainers.md adds."""
+    section = (ROOT / "docs/trainers.md").read_text().split(f"\n## {heading}\n")[1]
+    diff = section.split("```diff\n")[1].split("```")[0]
+    lines = [line[1:] for line in diff.splitlines() if line.startswith("+")]
+    assert 1 <= len(lines) <= 2
+    return lines

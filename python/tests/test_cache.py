@@ -209,6 +209,30 @@ def test_options_are_refused_for_a_pack():
         cocopack.open(TESTDATA / "voc.v1.cpk", split="train")
 
 
+def test_a_pack_records_its_own_split(tmp_path):
+    voc = Path(shutil.copytree(TESTDATA / "voc", tmp_path / "voc"))
+    files = sorted(voc.rglob("*.xml"))
+    lists = files[0].parent.parent / "ImageSets/Main"
+    lists.mkdir(parents=True)
+    for name in "ab":
+        (lists / f"{name}.txt").write_text(files[0].stem)
+        pack = cocopack.build(voc, cache=True, split=name)
+    (lists / "b.txt").write_text(files[1].stem)
+    assert b"stale" in run("verify", pack, "--source", voc).stdout
+
+
+def test_opening_a_cached_pack_by_its_path_is_a_use(cache):
+    path = cocopack.build(TESTDATA / "shapes.json", cache=True)
+    pickled = pickle.dumps(cocopack.open(path))
+    for use in (lambda: cocopack.open(path), lambda: pickle.loads(pickled), lambda: None):
+        assert os.path.exists(path)
+        os.utime(next(cache.glob("*.used")), (0, 0))
+        use()
+        run("cache", "--prune", check=True)
+    with pytest.raises(FileNotFoundError, match="a pickled pack is only its path"):
+        pickle.loads(pickled)
+
+
 def test_a_truncated_pack_in_the_cache_is_built_again():
     source = TESTDATA / "shapes.json"
     os.truncate(cocopack.build(source, cache=True), 100)

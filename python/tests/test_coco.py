@@ -258,6 +258,29 @@ def test_copies_own_their_categories(duplicate, coco, dataset):
     check_queries(other, stock(dataset), 0)
 
 
+def test_a_deep_copy_of_a_part_can_be_edited(coco, dataset):
+    own, first = copy.deepcopy(coco.dataset), dataset["annotations"][0]
+    for annotation in own["annotations"]:
+        annotation["area"] = -1
+    own["images"].append({})
+    assert (own["annotations"][0]["area"], own["images"][-2:]) == (-1, [dataset["images"][-1], {}])
+    by_id, by_image = copy.deepcopy(coco.anns), copy.deepcopy(coco.imgToAnns)
+    by_id[first["id"]].clear()
+    by_image[-1].append(first)
+    assert (by_id[first["id"]], by_image[-1]) == ({}, [first])
+    check_dicts(coco, stock(dataset))
+
+
+def test_what_is_no_annotation_file(tmp_path):
+    (tmp_path / "results.json").write_text("[]")
+    with pytest.raises(AssertionError, match=r"results\.json: annotation file format"):
+        cocopack.COCO(tmp_path / "results.json")
+    with pytest.raises(TypeError, match="not a dict"):
+        cocopack.COCO({"images": []})
+    with pytest.raises(FileNotFoundError):
+        cocopack.COCO("")
+
+
 def test_copies_share_the_pack(compiled):
     small, large = (cocopack.COCO(compiled(make_coco(images=n))) for n in (300, 3000))
     for _ in range(4):

@@ -54,8 +54,8 @@ func findFolders(source string, note func(string)) ([]folder, error) {
 }
 
 // Files calls add for each XML file and split list that Read would open, with
-// what the pack takes from the file's path.
-func Files(sources []string, split string, add func(role, path string)) error {
+// what the pack takes from the file's path. splitPath is that for a split that is a path.
+func Files(sources []string, split, splitPath string, add func(role, path string)) error {
 	isName := false
 	for _, source := range sources {
 		folders, err := findFolders(source, func(string) {})
@@ -68,12 +68,12 @@ func Files(sources []string, split string, add func(role, path string)) error {
 			}
 			if list := splitFile(f, split); list != "" && split != "" {
 				isName = true
-				add("folder's split", list)
+				add("split named "+split, list)
 			}
 		}
 	}
 	if split != "" && !isName {
-		add("split", split)
+		add("split at "+splitPath, split)
 	}
 	return nil
 }

@@ -1,0 +1,140 @@
+"""Questions about all the annotations of a pack, answered from its columns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Iterable, Iterator
+
+import numpy as np
+
+from .. import _arrays
+from .._coco import COCO
+from .._coco_index import CocoIndex
+from .._coco_views import ById
+from .._file import MALFORMED, Column
+from .._pack import Pack
+from .._schema import ColumnKind as Kind
+from .._table import Table
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_CHUNK = 16_384  # rows at a time, so that no list or copy grows with the pack
+
+
+def index_of(coco: COCO) -> CocoIndex:
+    if not isinstance(coco.imgs, ById):
+        raise ValueError(f'{coco.annotation_file} is not COCO: it has no list "images"')
+    return coco.imgs.table.index
+
+
+def numbers(table: Table, key: str) -> NDArray[Any] | None:
+    """Return a field as an array, if it is one number in every row."""
+    array = _regular(table, key, 0, len(table))
+    return array if array is not None and array.ndim == 1 else None
+
+
+def _regular(table: Table, key: str, start: int, stop: int) -> NDArray[Any] | None:
+    try:
+        return _arrays.regular(table._field(key), start, stop)
+    except MALFORMED:
+        table._fail()
+
+
+def _chunks(table: Table) -> Iterator[tuple[int, int]]:
+    return ((at, min(at + _CHUNK, len(table))) for at in range(0, len(table), _CHUNK))
+
+
+def each_value(table: Table, key: str, absent: Any = None) -> Iterator[Any]:
+    for start, stop in _chunks(table):
+        for record in table._read(start, stop, (key,)):
+            yield record.get(key, absent)
+
+
+def is_among(table: Table, key: str, wanted: Iterable[Any], absent: Any = None) -> NDArray[Any]:
+    """Tell for each row whether record.get(key, absent) is in wanted."""
+    wanted, array = list(wanted), numbers(table, key)
+    if array is not None and all(type(value) is int and abs(value) < 2**53 for value in wanted):
+        return np.isin(array, wanted)
+    if table._field(key) is None and table._items and table._items.kind == Kind.Record:
+        return np.full(len(table), absent in wanted)
+    found = (value in wanted for value in each_value(table, key, absent))
+    return np.fromiter(found, bool, len(table))
+
+
+def sums_between(counts: NDArray[Any], starts: Any, stops: Any) -> NDArray[Any]:
+    totals = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=totals[1:])
+    return np.asarray(totals[stops] - totals[starts])
+
+
+def per_image(pack: Pack, counts: NDArray[Any]) -> NDArray[Any]:
+    """Sum a count or flag of each annotation for each image."""
+    contents = pack._contents
+    return sums_between(counts, np.asarray(contents.starts), np.asarray(contents.stops))
+
+
+def of_images(pack: Pack, rows: NDArray[Any]) -> NDArray[Any]:
+    """Tell for each annotation whether its image is among rows."""
+    contents = pack._contents
+    edges = np.zeros(len(contents.annotations) + 1, np.int32)
+    np.add.at(edges, np.asarray(contents.starts)[rows], 1)
+    np.add.at(edges, np.asarray(contents.stops)[rows], -1)
+    return np.cumsum(edges[:-1], dtype=np.int32) > 0
+
+
+def has_repeated_ids(index: CocoIndex) -> bool:
+    """Tell whether two annotations of listed images share an id."""
+    if index.annotations.has_unique_ids:
+        return False
+    ids = index.annotations.values("id", range(index.pack._contents.file.index.Listed()))
+    return len(set(ids)) < len(ids)
+
+
+def branches(column: Column | None, row_count: int) -> Iterator[tuple[Column, NDArray[Any]]]:
+    """Yield a column's part of each kind, and the parent's rows that it holds."""
+    if column is not None:
+        rows = np.arange(row_count) if column.rows is None else np.asarray(column.rows)
+        if column.kind != Kind.Union:
+            yield column, rows
+        for branch in column.children if column.kind == Kind.Union else ():
+            yield branch, rows[np.asarray(branch.rows)]
+
+
+def bounds(lists: Column) -> NDArray[Any]:
+    """Return where each list starts among its items, and where the last ends."""
+    if lists.offsets is None:
+        return np.arange(lists.count + 1) * int(lists.stored.Width())
+    return np.asarray(lists.offsets)
+
+
+def is_valid_polygon(length: Any) -> Any:
+    return (length % 2 == 0) & (length >= 6)
+
+
+def has_only_invalid_polygons(annotations: Table) -> NDArray[Any]:
+    """Tell for each row whether it has polygons, of which none is valid. No point is read."""
+    result = np.zeros(len(annotations), bool)
+    for column, rows in branches(annotations._field("segmentation"), len(annotations)):
+        if column.kind == Kind.List and column.children[0].kind == Kind.List:
+            starts, stops = bounds(column)[:-1], bounds(column)[1:]
+            valid = is_valid_polygon(np.diff(bounds(column.children[0])))
+            result[rows] = (starts < stops) & (sums_between(valid, starts, stops) == 0)
+        elif column.kind == Kind.List and column.children[0].count:
+            for row in rows.tolist():
+                polygons = annotations._values("segmentation", row, row + 1)[0]
+                lengths = [len(p) for p in polygons if hasattr(p, "__len__")]
+                is_flat = len(lengths) < len(polygons)  # an error, once it is read
+                result[row] = polygons and not is_flat and not any(map(is_valid_polygon, lengths))
+    return result
+
+
+def visible_keypoints(annotations: Table) -> NDArray[Any]:
+    result = np.zeros(len(annotations), np.int32)
+    for start, stop in _chunks(annotations):
+        grid = _regular(annotations, "keypoints", start, stop)
+        if grid is not None and grid.ndim == 2:
+            result[start:stop] = np.count_nonzero(grid[:, 2::3] > 0, axis=1)
+        else:
+            lists = annotations._values("keypoints", start, stop)
+            result[start:stop] = [sum(v > 0 for v in (points or ())[2::3]) for points in lists]
+    return result

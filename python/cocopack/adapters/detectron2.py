@@ -1,0 +1,168 @@
+"""detectron2, with its built-in names and all that register_coco_instances adds.
+
+import cocopack.adapters.detectron2
+cocopack.adapters.detectron2.install()
+"""
+
+from __future__ import annotations
+
+import inspect
+import logging
+import os
+import sys
+from typing import Any, Iterator, Sequence
+
+from detectron2.data import DatasetCatalog, DatasetFromList, MetadataCatalog, build
+from detectron2.data.datasets import coco as stock_coco
+from detectron2.engine import HookBase
+from detectron2.evaluation import coco_evaluation
+from torch.utils.data import ConcatDataset, Dataset
+
+from .. import gpu
+from .._coco import COCO
+from .._locate import is_pack
+from ._detectron2_records import Records
+from ._install import is_adapting, repeat_in_spawned_processes, swapped
+
+__all__ = ["ReleaseGpuMemory", "get_detection_dataset_dicts", "install", "load_coco_json"]
+
+_logger = logging.getLogger("detectron2.cocopack")
+_stock_dicts, _stock_load = build.get_detection_dataset_dicts, stock_coco.load_coco_json
+_StockCOCO = coco_evaluation.COCO
+
+
+def install() -> None:
+    """Make data loaders and COCOEvaluator read packs, here and in ranks that are spawned."""
+    replacements = {
+        "get_detection_dataset_dicts": (_stock_dicts, get_detection_dataset_dicts),
+        "load_coco_json": (_stock_load, _load_as_list),
+    }
+    for module in list(sys.modules.values()):  # scripts import these by name
+        names = vars(module) if inspect.ismodule(module) else {}
+        for name, (original, replacement) in replacements.items():
+            if names.get(name) is original:
+                names[name] = replacement
+    coco_evaluation.COCO = _ground_truth
+    repeat_in_spawned_processes(install)
+
+
+class ReleaseGpuMemory(HookBase):  # type: ignore[misc]
+    """Returns the GPU memory that PyTorch keeps in reserve when training ends. Register it last."""
+
+    def after_train(self) -> None:
+        released = gpu.release_memory()
+        if released:
+            _logger.info("Returned %.0f MiB of GPU memory.", released / 2**20)
+
+
+def load_coco_json(
+    json_file: Any,
+    image_root: Any,
+    dataset_name: str | None = None,
+    extra_annotation_keys: Sequence[str] | None = None,
+) -> Sequence[dict[str, Any]]:
+    """Return the dicts of detectron2's load_coco_json, each made when it is read."""
+    return Records(json_file, image_root, dataset_name, extra_annotation_keys or ())
+
+
+def _load_as_list(json_file: Any, *arguments: Any, **keywords: Any) -> Any:
+    """Serve other callers than data loaders, which may edit the dicts."""
+    if os.path.isfile(json_file) and is_pack(json_file):
+        return list(load_coco_json(json_file, *arguments, **keywords))
+    return _stock_load(json_file, *arguments, **keywords)
+
+
+def _ground_truth(path: Any) -> Any:
+    return COCO(path) if is_adapting() else _StockCOCO(path)
+
+
+def _get(name: str) -> Any:
+    """Return a dataset lazily, unless a function of the user's has a say in it."""
+    loader = DatasetCatalog.data.get(name)
+    origin = getattr(loader, "__module__", None), getattr(loader, "__qualname__", None)
+    if origin != (stock_coco.__name__, "register_coco_instances.<locals>.<lambda>"):
+        return DatasetCatalog.get(name)
+    if stock_coco.load_coco_json not in (_load_as_list, _stock_load):
+        raise TypeError("load_coco_json has been replaced, and reading from a pack would bypass it")
+    given = inspect.getclosurevars(loader).nonlocals
+    return load_coco_json(given["json_file"], given["image_root"], given["name"])
+
+
+def get_detection_dataset_dicts(
+    names: str | Sequence[str],
+    filter_empty: bool = True,
+    min_keypoints: int = 0,
+    proposal_files: Sequence[str] | None = None,
+    check_consistency: bool = True,
+) -> Any:
+    """Do as detectron2's function does, but return a torch Dataset if any part is COCO."""
+    names = [names] if isinstance(names, str) else list(names)
+    options = filter_empty, min_keypoints, proposal_files, check_consistency
+    if not is_adapting():
+        return _stock_dicts(names, *options)
+    parts = [_get(name) for name in names]
+    if not any(isinstance(part, Records) for part in parts):
+        with swapped(build, DatasetCatalog=dict(zip(names, parts))):  # or all would load twice
+            return _stock_dicts(names, *options)
+    if proposal_files is not None:
+        raise ValueError("precomputed proposals cannot be added to the records of a pack")
+    for name, part in zip(names, parts):
+        assert len(part), f"Dataset '{name}' is empty!"
+
+    # detectron2 filters nothing if the first part is a Dataset, or has no instances.
+    if not isinstance(parts[0], Dataset) and "annotations" in parts[0][0]:
+        parts = [_filtered(part, filter_empty, min_keypoints) for part in parts]
+        if check_consistency:
+            _check_classes(names, parts)
+    assert sum(map(len, parts)), f"No valid data found in {','.join(names)}."
+    datasets = [_as_dataset(part) for part in parts if len(part)]
+    return datasets[0] if len(datasets) == 1 else ConcatDataset(datasets)
+
+
+def _filtered(part: Any, filter_empty: bool, min_keypoints: int) -> Any:
+    if isinstance(part, Records):
+        kept = part.filtered(filter_empty, min_keypoints)
+        _logger.info("Kept %d of %d images.", len(kept), len(part))
+        return kept
+    part = list(part)
+    if filter_empty:
+        part = build.filter_images_with_only_crowd_annotations(part)
+    if min_keypoints > 0:
+        part = build.filter_images_with_few_keypoints(part, min_keypoints)
+    return part
+
+
+def _check_classes(names: list[str], parts: list[Any]) -> None:
+    def entries() -> Iterator[Any]:
+        for part in parts:
+            if isinstance(part, Records):
+                counts = part.class_counts().items()
+                yield from ({"annotations": [{"category_id": label}] * n} for label, n in counts)
+            else:
+                yield from part
+
+    try:
+        class_names = MetadataCatalog.get(names[0]).thing_classes
+        build.check_metadata_consistency("thing_classes", names)
+        build.print_instances_class_histogram(entries(), class_names)
+    except AttributeError:  # as in detectron2: a dataset need not name its classes
+        pass
+
+
+class _RecordDataset(Dataset):  # type: ignore[misc,type-arg,unused-ignore]
+    """Records itself is no Dataset, or without install() detectron2 would skip its filters."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._records[index]
+
+
+def _as_dataset(part: Any) -> Any:
+    if isinstance(part, Records):
+        return _RecordDataset(part)
+    return part if isinstance(part, Dataset) else DatasetFromList(list(part), copy=False)

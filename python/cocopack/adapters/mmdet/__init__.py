@@ -1,0 +1,39 @@
+"""MMDetection 3.x. Importing this installs it, so one line in a config is enough:
+
+custom_imports = dict(imports=["cocopack.adapters.mmdet"])
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mmdet.registry import DATASETS
+
+from .. import _install
+from ._coco import CocoDataset, Objects365V1Dataset, Objects365V2Dataset
+from ._metric import CocoMetric
+from ._sampler import AspectRatioBatchSampler
+from ._xml import XMLDataset
+
+__all__ = [
+    "AspectRatioBatchSampler",
+    "CocoDataset",
+    "CocoMetric",
+    "Objects365V1Dataset",
+    "Objects365V2Dataset",
+    "XMLDataset",
+]
+
+
+def _stock_dataset(dataset: Any) -> Any:
+    with _install.stock():
+        return DATASETS.build(dataset)
+
+
+DATASETS.register_module("StockDataset", module=_stock_dataset)
+_install.install(AspectRatioBatchSampler)
+_install.install(CocoDataset)
+_install.install(CocoMetric)
+_install.install(Objects365V1Dataset)
+_install.install(Objects365V2Dataset)
+_install.install(XMLDataset)

@@ -1,0 +1,54 @@
+"""What MMDetection's COCO and XML datasets share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..._pack import Pack
+from .. import _columns
+from .._mmengine import RowDataset
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class ImageDataset(RowDataset):
+    """Its rows are those of a pack's images."""
+
+    _pack: Pack
+    test_mode: bool
+    filter_cfg: dict[str, Any] | None
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        self._refuse_bypassed_methods()
+        super().__init__(*arguments, **keywords)
+
+    def load_proposals(self) -> None:
+        raise ValueError("precomputed proposals cannot be added to the records of a pack")
+
+    def _has_ground_truth(self, rows: NDArray[Any]) -> NDArray[Any]:
+        raise NotImplementedError
+
+    def _sizes(self) -> tuple[NDArray[Any], NDArray[Any]] | None:
+        """Return every image's width and height, unless only parsing can tell them."""
+        if self._is_customized:
+            return None
+        images = self._pack.table("images")
+        widths, heights = (_columns.numbers(images, key) for key in ("width", "height"))
+        return None if widths is None or heights is None else (widths, heights)
+
+    def filter_data(self) -> NDArray[Any]:
+        rows: NDArray[Any] = self.data_list
+        if self.test_mode or self.filter_cfg is None:
+            return rows
+        if self.filter_cfg.get("filter_empty_gt", False):
+            rows = rows[self._has_ground_truth(rows)]
+        sizes = self._sizes()
+        if sizes is None:
+            infos = map(self._parse, rows.tolist())
+            sides = np.array([min(info["width"], info["height"]) for info in infos])
+        else:
+            sides = np.minimum(*sizes)[rows]
+        return np.asarray(rows[sides >= self.filter_cfg.get("min_size", 0)])

@@ -1,0 +1,101 @@
+"""MMDetection's COCO datasets."""
+
+from __future__ import annotations
+
+import copy
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from mmdet import datasets
+from mmdet.datasets import objects365
+from mmengine.fileio import get_local_path
+
+from ..._coco import COCO
+from .. import _columns
+from ._base import ImageDataset
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class CocoDataset(ImageDataset, datasets.CocoDataset):  # type: ignore[misc]
+    """MMDetection's CocoDataset, whose ann_file is a pack or a source."""
+
+    __module__ = "cocopack.adapters.mmdet"
+    _stock = datasets.CocoDataset
+    _cannot_serve = (*ImageDataset._cannot_serve, "load_proposals")
+
+    def load_data_list(self) -> NDArray[Any]:
+        if self.COCOAPI is not datasets.CocoDataset.COCOAPI:
+            name = type(self).__name__
+            raise TypeError(f"{name} overrides COCOAPI, which reading from a pack would bypass")
+        with get_local_path(self.ann_file, backend_args=self.backend_args) as path:
+            self.coco = COCO(path)
+        index = _columns.index_of(self.coco)
+        if self.ANN_ID_UNIQUE and _columns.has_repeated_ids(index):
+            raise AssertionError(f"Annotation ids in '{self.ann_file}' are not unique!")
+        self._order_categories()
+        self.cat_ids = self.coco.get_cat_ids(cat_names=self.metainfo["classes"])
+        self.cat2label = {category: label for label, category in enumerate(self.cat_ids)}
+        self.cat_img_map, self._pack = self.coco.cat_img_map, index.pack
+        self._freeze_parser()
+        return np.array(index.images.dict_rows(), np.int64)
+
+    def _order_categories(self) -> None:
+        """Labels follow the order of the file's categories."""
+
+    def _image(self, row: int) -> dict[str, Any]:
+        image: dict[str, Any] = self._pack[row].image()
+        image["img_id"] = image["id"]
+        return image
+
+    def _parse(self, row: int) -> Any:
+        image = self._image(row)
+        annotations = self.coco.loadAnns(self.coco.getAnnIds([image["id"]]))
+        info = self.parse_data_info({"raw_ann_info": annotations, "raw_img_info": image})
+        if self.return_classes and "caption_prompt" in info:
+            info["caption_prompt"] = copy.deepcopy(info["caption_prompt"])
+        return info
+
+    def _has_ground_truth(self, rows: NDArray[Any]) -> NDArray[Any]:
+        if self._is_customized:
+            ids = {image for category in self.cat_ids for image in self.cat_img_map[category]}
+            return np.array([self._parse(row)["img_id"] in ids for row in rows.tolist()], bool)
+        wanted = _columns.is_among(self._pack.table("annotations"), "category_id", self.cat_ids)
+        return np.asarray(_columns.per_image(self._pack, wanted)[rows] > 0)
+
+
+class Objects365V1Dataset(CocoDataset, datasets.Objects365V1Dataset):  # type: ignore[misc]
+    """Its train and val files list the categories in different orders, so it sorts them."""
+
+    __module__ = "cocopack.adapters.mmdet"
+    _stock = datasets.Objects365V1Dataset
+
+    def _order_categories(self) -> None:
+        self.coco.dataset["categories"].sort(key=lambda category: category["id"])
+        self.coco.createIndex()
+
+
+def _in_patch(file_name: str) -> str:
+    folder, name = os.path.split(file_name)
+    return os.path.join(os.path.basename(folder), name)
+
+
+class Objects365V2Dataset(CocoDataset, datasets.Objects365V2Dataset):  # type: ignore[misc]
+    """It keeps the last folder of a file name, and skips images that the download lacks."""
+
+    __module__ = "cocopack.adapters.mmdet"
+    _stock = datasets.Objects365V2Dataset
+
+    def load_data_list(self) -> NDArray[Any]:
+        rows, missing = super().load_data_list(), objects365.objv2_ignore_list
+        endings = tuple(map(os.path.basename, missing))
+        names = _columns.each_value(self._pack.table("images"), "file_name")
+        kept = (not (name.endswith(endings) and _in_patch(name) in missing) for name in names)
+        return np.asarray(rows[np.fromiter(kept, bool, len(self._pack))[rows]])
+
+    def _image(self, row: int) -> dict[str, Any]:
+        image = super()._image(row)
+        image["file_name"] = _in_patch(image["file_name"])
+        return image

@@ -1,0 +1,157 @@
+"""super-gradients' COCO detection datasets, and so its recipes.
+
+import cocopack.adapters.super_gradients
+cocopack.adapters.super_gradients.install()
+"""
+
+from __future__ import annotations
+
+import os
+from array import array
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from super_gradients.training.datasets.detection_datasets import coco_format_detection as upstream
+
+from .. import _pack
+from .._arrays import read_only
+from .._lazy import LazyList
+from . import _columns, _install
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+__all__ = ["COCOFormatDetectionDataset", "install"]
+
+# Any of these may change which samples are empty.
+_SAMPLE_METHODS = (
+    "_load_annotation",
+    "_load_sample_annotation",
+    "_sub_class_annotation",
+    "_sub_class_target",
+)
+
+
+def install() -> None:
+    """Make COCOFormatDetectionDataset and its subclasses read a pack or a source's pack."""
+    _install.install(COCOFormatDetectionDataset)
+    _install.repeat_in_spawned_processes(install)
+
+
+def _corners(boxes: NDArray[Any]) -> NDArray[Any]:
+    corners = boxes.astype(np.float32)
+    corners[:, 2:] += corners[:, :2]
+    return corners
+
+
+class _Annotations(LazyList):
+    """A DetectionAnnotation for each image."""
+
+    def __init__(self, pack: _pack.Pack, category_ids: list[int], folder: str) -> None:
+        self.pack, self._category_ids, self._folder = pack, np.array(category_ids), folder
+
+    def __len__(self) -> int:
+        return len(self.pack)
+
+    def labels(self, category_ids: NDArray[Any]) -> NDArray[Any]:
+        """Return the rank of each id, or -1 if it is ignored or unknown."""
+        ranks = np.searchsorted(self._category_ids, category_ids, side="right") - 1
+        return np.where(self._category_ids[ranks] == category_ids, ranks, -1)
+
+    def _items(self, positions: range) -> list[Any]:
+        return [self._annotation(self.pack[i]) for i in positions]
+
+    def _annotation(self, sample: Any) -> Any:
+        image, labels = sample.image(), self.labels(sample.category_ids)
+        name, kept = image.get("file_name") or f"{image['id']:012}.jpg", labels >= 0
+        return upstream.DetectionAnnotation(
+            image_id=image["id"],
+            image_path=os.path.join(self._folder, name),
+            image_width=image["width"],
+            image_height=image["height"],
+            ann_boxes_xyxy=read_only(_corners(sample.boxes[kept])),  # an edit would be lost
+            ann_is_crowd=read_only(sample.iscrowd[kept].astype(bool)),
+            ann_labels=read_only(labels[kept]),
+        )
+
+
+def _check(pack: _pack.Pack, path: str) -> None:
+    """Refuse what super-gradients would, or would match to other images than the pack does."""
+    if pack.kind not in ("coco", "voc"):
+        raise ValueError(f'{path} is not COCO: it has no list "images"')
+    table = pack.table("annotations")
+    if len(table) and _columns.numbers(table, "image_id") is None:
+        raise ValueError(f"{path}: the image_id of some annotations is missing or no number")
+    for key in ("bbox", "category_id"):
+        if table._find_view(key) is None:
+            column = table.column(key)
+            faults = np.isnan(column).any(axis=1) if key == "bbox" else column == -1
+            if faults.any() or column.dtype == object:
+                raise ValueError(
+                    f"{path}: some annotation has no usable {key}; run cocopack verify"
+                )
+
+
+class COCOFormatDetectionDataset(_install.Adapter, upstream.COCOFormatDetectionDataset):  # type: ignore[misc]
+    """The dataset of that name, whose json_annotation_file is a pack or a source."""
+
+    _stock = upstream.COCOFormatDetectionDataset
+    _cannot_serve = ("_setup_data_source",)
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        self._refuse_bypassed_methods()
+        super().__init__(*arguments, **keywords)
+        ids: Any = vars(self)["_non_empty_sample_ids"]
+        self._non_empty_sample_ids = None if ids is None else array("q", ids)
+
+    @property
+    def _cache_annotations(self) -> bool:
+        return False
+
+    @_cache_annotations.setter
+    def _cache_annotations(self, asked_for: bool) -> None:
+        """The recipes ask for it, and it would keep arrays for every image."""
+
+    def _setup_data_source(self) -> int:
+        path = os.path.join(self.data_dir, self.json_annotation_file)
+        if not os.path.exists(path):
+            raise ValueError(f"Could not find annotation file under {path}")
+        pack = _pack.open(path)
+        _check(pack, path)
+        ignored, categories = self.class_ids_to_ignore, pack.categories
+        if len(set(ignored) & {int(category["id"]) for category in categories}) < len(ignored):
+            raise ValueError(f"class_ids_to_ignore repeats an id, or has one that {path} lacks")
+        kept = sorted(
+            ((int(c["id"]), c["name"]) for c in categories if int(c["id"]) not in ignored),
+            key=lambda pair: pair[0],
+        )
+        self.original_classes = list(np.array([name for _, name in kept], str))
+        self.classes = list(self.original_classes)
+        folder = os.path.join(self.data_dir, self.images_dir)
+        self._annotations = _Annotations(pack, [category for category, _ in kept], folder)
+        return len(pack)
+
+    def _load_all_annotations(self, n_samples: int) -> tuple[Any, Any]:
+        """Return the samples that have targets and those that have none, as keys."""
+        if self._overrides(*_SAMPLE_METHODS):
+            return super()._load_all_annotations(n_samples)  # type: ignore[no-any-return]
+        pack = self._annotations.pack
+        table, names = pack.table("annotations"), self.class_inclusion_list
+        labels = self._annotations.labels(table.column("category_id"))
+        wanted = labels >= 0
+        if names is not None:
+            wanted &= np.isin(
+                labels, [i for i, n in enumerate(self.all_classes_list) if n in names]
+            )
+        if not self.with_crowd:
+            wanted &= ~table.column("iscrowd").astype(bool)
+        corners = _corners(table.column("bbox"))
+        upright = (corners[:, 2] >= corners[:, 0]) & (corners[:, 3] >= corners[:, 1])
+
+        has_targets = _columns.per_image(pack, wanted & upright)[:n_samples] > 0
+        # Clipping to the image can save a box of negative size.
+        unsure = (_columns.per_image(pack, wanted)[:n_samples] > 0) & ~has_targets
+        for i in np.flatnonzero(unsure).tolist():
+            sample = self._load_sample_annotation(i)
+            has_targets[i] = any(len(sample[field]) for field in self.target_fields)
+        return tuple(dict.fromkeys(np.flatnonzero(m).tolist()) for m in (has_targets, ~has_targets))  # type: ignore[return-value]

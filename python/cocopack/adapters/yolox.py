@@ -1,0 +1,148 @@
+"""YOLOX's COCO and VOC datasets, in release 0.3.0, the main branch and pixeltable-yolox.
+
+import cocopack.adapters.yolox
+cocopack.adapters.yolox.install()
+"""
+
+from __future__ import annotations
+
+import copy
+import os
+from itertools import groupby
+from typing import Any, Iterator, Sequence
+
+import numpy as np
+from yolox.data.datasets import coco as stock_coco
+from yolox.data.datasets import voc as stock_voc
+
+from .. import _pack
+from .._coco import COCO
+from .._lazy import LazyList, Picker
+from . import _columns, _install, _voc
+
+__all__ = ["COCODataset", "VOCDetection", "install"]
+
+_NAMES_AT_ONCE = 1024
+_StockCOCO: Any = getattr(stock_coco, "COCODataset", None) or stock_coco.CocoDataset
+_StockVOC: Any = getattr(stock_voc, "VOCDetection", None) or stock_voc.VocDetection
+
+
+def install() -> None:
+    """Make YOLOX's datasets and their subclasses read packs, here and in ranks that are spawned."""
+    _install.install(COCODataset)
+    _install.install(VOCDetection)
+    _install.repeat_in_spawned_processes(install)
+
+
+class _Entries(LazyList):
+    """A dataset's `annotations`, from its own load_anno_from_ids."""
+
+    def __init__(self, dataset: Any, keys: Any) -> None:
+        # YOLOX makes them all now, so later changes to the dataset must not show in them.
+        self._dataset, self._keys = copy.copy(dataset), keys
+        self._dataset.cache, self._dataset.imgs = False, None  # for its __del__
+        self.outline: Iterator[Any] | None = None
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def _items(self, positions: range) -> list[Any]:
+        entries = [self._dataset.load_anno_from_ids(self._keys[i]) for i in positions]
+        for labels, *_ in entries:
+            labels.flags.writeable = False  # an edit would be lost
+        return entries
+
+    def __iter__(self) -> Iterator[Any]:
+        outline, self.outline = self.outline, None
+        return outline or super().__iter__()
+
+
+class _Dataset(_install.Adapter):
+    _cannot_serve = ("_load_coco_annotations",)
+
+    def load_anno(self, index: int) -> Any:
+        return super().load_anno(index).copy()  # type: ignore[misc]
+
+    def pull_item(self, index: int) -> tuple[Any, ...]:
+        image, labels, *rest = super().pull_item(index)  # type: ignore[misc]
+        return (image, labels.copy(), *rest)
+
+
+class COCODataset(_Dataset, _StockCOCO):  # type: ignore[misc]
+    """YOLOX's COCODataset, whose json_file is a pack or a source."""
+
+    _stock = _StockCOCO
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        self.cache, self.imgs = False, None  # for __del__, if this fails
+        self._refuse_bypassed_methods()
+        with _install.swapped(stock_coco, COCO=COCO, remove_useless_info=lambda coco: None):
+            super().__init__(*arguments, **keywords)
+        self.annotations.outline = None
+
+    def _load_coco_annotations(self) -> _Entries:
+        index = _columns.index_of(self.coco)
+        rows = index.images.dict_rows()
+        self.ids = index.image_ids(np.asarray(rows, np.int64))
+        entries = _Entries(self, self.ids)
+        if not self._overrides("load_anno_from_ids"):
+            # The constructor goes on to walk them all for their file names alone.
+            entries.outline = ((None, None, None, name) for name in _file_names(index.images, rows))
+        return entries
+
+
+def _file_names(images: Picker, rows: Sequence[int]) -> Iterator[str]:
+    for start in range(0, len(rows), _NAMES_AT_ONCE):
+        for image in images.records(rows[start : start + _NAMES_AT_ONCE], ("id", "file_name")):
+            yield image["file_name"] if "file_name" in image else f"{image['id']:012}.jpg"
+
+
+class _VocIds(LazyList):
+    """The (folder, stem) of each sample, from the packs of those folders."""
+
+    def __init__(self, ids: list[tuple[str, str]], xml_path: str) -> None:
+        self._folders: list[tuple[str, _pack.Pack, Picker]] = []
+        self._places = np.zeros((len(ids), 2), np.int64)  # which folder, and the row in its pack
+        start = 0
+        for root, group in groupby(ids, lambda pair: pair[0]):
+            stems = [stem for _, stem in group]
+            folder = os.path.dirname(xml_path % (root, ""))
+            pack, places = _pack.open(folder), self._places[start : start + len(stems)]
+            places[:, 0], places[:, 1] = len(self._folders), _voc.rows_of_stems(pack, stems, folder)
+            self._folders.append((root, pack, Picker(pack.table("images"))))
+            start += len(stems)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def _items(self, positions: range) -> list[Any]:
+        places = (self._places[i].tolist() for i in positions)
+        found = ((self._folders[folder], row) for folder, row in places)
+        return [(root, *images.values("stem", [row])) for (root, _, images), row in found]
+
+    def sample(self, index: int) -> Any:
+        folder, row = self._places[index].tolist()
+        return self._folders[folder][1][row]
+
+
+class VOCDetection(_Dataset, _StockVOC):  # type: ignore[misc]
+    """YOLOX's VOCDetection, which reads the cached pack of each year's Annotations."""
+
+    _stock = _StockVOC
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        self.cache, self.imgs = False, None
+        self._refuse_bypassed_methods()
+        super().__init__(*arguments, **keywords)
+
+    def _load_coco_annotations(self) -> _Entries:
+        self.ids: Any = _VocIds(list(self.ids), self._annopath)
+        return _Entries(self, range(len(self.ids)))
+
+    def load_anno_from_ids(self, index: int) -> tuple[Any, ...]:
+        if not isinstance(self.ids, _VocIds):  # a subclass has chosen other images
+            return super().load_anno_from_ids(index)  # type: ignore[no-any-return]
+        labels, (height, width) = self.target_transform(_voc.element(self.ids.sample(index)))
+        scale = min(self.img_size[0] / height, self.img_size[1] / width)
+        labels[:, :4] *= scale
+        return labels, (height, width), (int(height * scale), int(width * scale))

@@ -1,0 +1,275 @@
+import json
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from comparison import assert_same_samples, each_dataset, python_objects, write_dataset, write_voc
+from mmdet import datasets
+from mmdet.datasets.objects365 import objv2_ignore_list
+from mmdet.evaluation import CocoMetric
+from mmdet.registry import DATASETS
+from mmdet.utils import register_all_modules
+from mmdet_outputs import evaluate
+from mmengine.dataset import DefaultSampler
+from sample_data import make_coco, write_coco
+from support import build, documented_lines
+
+import cocopack
+from cocopack.adapters import mmdet as adapter
+from cocopack.adapters import stock
+
+register_all_modules()
+TRAINING_SECONDS = 600
+CLASSES = ("car", "person", "dog", "train")  # not all, and not in the file's order
+FILTERS = [None, {}, {"filter_empty_gt": True, "min_size": 32}, {"min_size": 64}]
+
+
+def both(config):
+    with stock():
+        theirs = DATASETS.build(config)
+    return DATASETS.build(config), theirs
+
+
+def check(ours, theirs):
+    assert_same_samples(ours, theirs, lambda dataset, i: dataset.get_data_info(i))
+    assert ours.metainfo == theirs.metainfo
+    batches = []
+    for dataset in (ours, theirs):
+        sampler = DefaultSampler(dataset, seed=0)
+        with stock():
+            expected = datasets.AspectRatioBatchSampler(sampler, 3)
+        batches += [
+            [list(s), list(s)] for s in (datasets.AspectRatioBatchSampler(sampler, 3), expected)
+        ]
+    assert batches == batches[:1] * 4
+
+
+@pytest.fixture
+def coco(tmp_path):
+    def config(dataset=None, kind="CocoDataset", name="ann.json", **options):
+        (tmp_path / name).write_text(json.dumps(dataset or make_coco()))
+        return {
+            "type": kind,
+            "data_root": str(tmp_path),
+            "ann_file": name,
+            "data_prefix": {"img": "images"},
+            "metainfo": {"classes": CLASSES},
+            "filter_cfg": FILTERS[2],
+            **options,
+        }
+
+    return config
+
+
+@pytest.fixture
+def voc(tmp_path):
+    write_voc(tmp_path / "VOC2007")
+    return {
+        "type": "VOCDataset",
+        "data_root": str(tmp_path),
+        "ann_file": "VOC2007/ImageSets/Main/train.txt",
+        "data_prefix": {"sub_data_root": "VOC2007/"},
+        "filter_cfg": {"filter_empty_gt": True, "min_size": 32, "bbox_min_size": 4},
+    }
+
+
+@each_dataset
+def test_coco(name, tmp_path, coco):
+    dataset = json.loads(write_dataset(name, tmp_path).read_text())
+    metainfo = {"classes": [category["name"] for category in dataset["categories"][::-2]]}
+    for filters in FILTERS:
+        config = coco(dataset, filter_cfg=filters, metainfo=metainfo)
+        ours, theirs = both(config)
+        assert (isinstance(ours, adapter.CocoDataset), type(theirs)) == (True, datasets.CocoDataset)
+        check(ours, theirs)
+    build(tmp_path / "ann.json", tmp_path / "ann.cpk")
+    check(DATASETS.build({**config, "ann_file": "ann.cpk"}), theirs)
+    check(pickle.loads(pickle.dumps(ours)), theirs)
+    assert (ours.cat_ids, ours.cat2label) == (theirs.cat_ids, theirs.cat2label)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"test_mode": True},
+        {"indices": 7},
+        {"indices": [5, 0, 5]},
+        {"lazy_init": True},
+        {"serialize_data": False},
+        {"return_classes": True, "caption_prompt": {"car": {"prefix": "a "}}},
+        {"data_prefix": {"img": "images", "seg": "stuff"}},
+    ],
+    ids=str,
+)
+def test_options(options, coco):
+    ours, theirs = both(coco(**options))
+    ours.get_data_info(0).get("caption_prompt", {}).clear()
+    check(ours, theirs)
+    assert ours.get_data_info(-1) == theirs.get_data_info(-1)
+    assert ours.get_cat_ids(1) == theirs.get_cat_ids(1)
+    check(ours.get_subset([2, 1]), theirs.get_subset([2, 1]))
+    for dataset in (ours, theirs):
+        dataset.get_subset_(-2)
+    check(ours, theirs)
+
+
+def test_repeated_ids(coco):
+    dataset = make_coco()
+    dataset["images"][9]["id"] = dataset["images"][2]["id"]
+    dataset["annotations"][0]["ignore"] = 1
+    check(*both(coco(dataset)))
+    dataset["annotations"][1]["id"] = dataset["annotations"][2]["id"]
+    with pytest.raises(AssertionError, match="not unique"):
+        DATASETS.build(coco(dataset))
+    check(*both(coco(dataset, type("Lax", (datasets.CocoDataset,), {"ANN_ID_UNIQUE": False}))))
+
+
+@pytest.mark.parametrize("version", ["V1", "V2"])
+def test_objects365(version, coco):
+    dataset = make_coco()
+    for image, name in zip(
+        dataset["images"], [*objv2_ignore_list, "patch0/objects365_v1_00320532.jpg"]
+    ):
+        image["file_name"] = f"images/v1/{name}"
+    ours, theirs = both(coco(dataset, f"Objects365{version}Dataset", filter_cfg=None))
+    check(ours, theirs)
+    assert isinstance(ours.coco, cocopack.COCO)
+    assert (len(ours), ours.cat_ids) == {"V1": (60, [1, 3, 7, 18]), "V2": (57, [7, 1, 3, 18])}[
+        version
+    ]
+
+
+def test_voc(voc, tmp_path):
+    for filters in (*FILTERS, voc["filter_cfg"]):
+        ours, theirs = both({**voc, "filter_cfg": filters})
+        check(ours, theirs)
+    cocopack.build(tmp_path / "VOC2007", tmp_path / "voc.cpk", split="train")
+    check(DATASETS.build({**voc, "ann_file": "voc.cpk"}), theirs)
+
+    for path in sorted((tmp_path / "VOC2007/Annotations").iterdir())[::3]:
+        path.write_text(path.read_text().replace("size>", "extent>"))
+    ours, theirs = both(voc)
+    for path in (tmp_path / "VOC2007/Annotations").iterdir():
+        path.unlink()
+    check(pickle.loads(pickle.dumps(ours)), theirs)
+
+
+class Turned(datasets.CocoDataset):
+    def __init__(self, **options):
+        self.notes = ["kept"]
+        super().__init__(**options)
+        self.cat2label = None
+
+    def parse_data_info(self, raw_data_info):
+        info = super().parse_data_info(raw_data_info)
+        return {**info, "width": info["height"] // 2, "height": info["width"], "notes": self.notes}
+
+
+class Tall(datasets.Objects365V1Dataset):
+    def get_data_info(self, idx):
+        return {**super().get_data_info(idx), "height": 70}
+
+
+class OneObject(datasets.VOCDataset):
+    def _parse_instance_info(self, raw_ann_info, minus_one=True):
+        poses = [o.findtext("pose") for o in raw_ann_info.findall("object")]
+        return [{"pose": pose} for pose in poses if pose]
+
+
+def test_subclasses_that_work(coco, voc):
+    for config in (coco(kind=Turned), coco(kind=Tall), {**voc, "type": OneObject}):
+        ours, theirs = both(config)
+        ours.get_data_info(0).get("notes", []).clear()
+        assert (ours.serialize_data, theirs.serialize_data) == (False, True)
+        assert isinstance(ours, config["type"])
+        check(ours, theirs)
+        check(pickle.loads(pickle.dumps(ours)), theirs)
+        check(ours, pickle.loads(pickle.dumps(theirs)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "message"),
+    [
+        ("CityscapesDataset", "CityscapesDataset overrides filter_data"),
+        ("LVISV1Dataset", "LVISV1Dataset overrides load_data_list"),
+        (
+            type("Mine", (datasets.Objects365V2Dataset,), {"load_data_list": list}),
+            "Mine overrides load_data_list",
+        ),
+        (type("Mine", (datasets.CocoDataset,), {"COCOAPI": dict}), "Mine overrides COCOAPI"),
+        (type("Wrong", (adapter.Objects365V1Dataset, Tall), {}), "Tall overrides get_data_info"),
+    ],
+)
+def test_subclasses_that_cannot(kind, message, coco):
+    with pytest.raises(TypeError, match=message):
+        DATASETS.build(coco(kind=kind))
+
+
+def test_wrappers_and_stock_datasets(coco, voc):
+    first, second = coco(), coco(make_coco(1), name="second.json")
+    kept = {"type": "StockDataset", "dataset": {**second, "type": "CityscapesDataset"}}
+    for config in (
+        {"type": "ConcatDataset", "datasets": [first, second, voc], "ignore_keys": "dataset_type"},
+        {"type": "ConcatDataset", "datasets": [first, kept]},
+        {"type": "ConcatDataset", "datasets": [kept, first]},
+        {"type": "RepeatDataset", "times": 2, "dataset": first},
+        {"type": "ClassBalancedDataset", "oversample_thr": 0.9, "dataset": first},
+    ):
+        check(*both(config))
+
+
+def test_batching_parses_no_sample(coco, monkeypatch):
+    parts = [{"type": "RepeatDataset", "times": 2, "dataset": coco()}, coco()]
+    dataset = DATASETS.build({"type": "ConcatDataset", "datasets": parts})
+    monkeypatch.setattr(datasets.CocoDataset, "parse_data_info", None)
+    batches = datasets.AspectRatioBatchSampler(DefaultSampler(dataset), 4)
+    assert sorted(i for batch in batches for i in batch) == list(range(len(dataset)))
+
+
+def test_no_object_for_each_image(coco):
+    assert len({python_objects(DATASETS.build(coco(make_coco(images=n)))) for n in (20, 200)}) == 1
+
+
+@pytest.mark.parametrize("sort_categories", [False, True])
+def test_the_metric(sort_categories, tmp_path):
+    dataset = make_coco(faulty=False)
+    source = write_coco(dataset, tmp_path)
+    metrics = ["bbox", "segm", "proposal"]
+    options = {"metric": metrics, "classwise": True, "sort_categories": sort_categories}
+    with stock():
+        theirs = CocoMetric(str(source), **options)
+    ours = CocoMetric(str(build(source, tmp_path / "ann.cpk")), **options)
+    assert type(ours._coco_api) is cocopack.COCO
+    assert evaluate(ours, dataset, CLASSES) == evaluate(theirs, dataset, CLASSES)
+
+
+def train(folder, ranks, lines):
+    here, output = Path(__file__).parent, folder / f"run{len(lines)}"
+    config = folder / "config.py"
+    config.write_text("\n".join([(here / "mmdet_config.py").read_text(), *lines]))
+    command = [here / "train_mmdet.py", config, "--work-dir", output]
+    if ranks > 1:  # as tools/dist_train.sh does
+        launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
+        command = [*launch, f"--nproc-per-node={ranks}", *command, "--launcher", "pytorch"]
+    subprocess.run([sys.executable, *command], cwd=folder, check=True, timeout=TRAINING_SECONDS)
+    (log,) = output.glob("*/vis_data/scalars.json")
+    steps = [json.loads(line) for line in log.read_text().splitlines()]
+    figures = [{k: v for k, v in step.items() if "loss" in k or "coco" in k} for step in steps]
+    return figures, [(output / f"packs{rank}").read_text().split() for rank in range(ranks)]
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_training(ranks, tmp_path, cache):
+    names = datasets.CocoDataset.METAINFO["classes"]
+    for split, images in (("train", 20), ("val", 6)):
+        dataset = make_coco(images=images, faulty=False)
+        dataset["categories"] = [{"id": i, "name": n} for i, n in zip([*range(1, 80), 90], names)]
+        where = f"annotations/instances_{split}2017.json", f"{split}2017"
+        write_coco(dataset, tmp_path / "data/coco", *where)
+    theirs, no_packs = train(tmp_path, ranks, [])
+    ours, packs = train(tmp_path, ranks, documented_lines("MMDetection"))
+    assert (len(theirs) > 3, "loss_mask" in theirs[0], "coco/segm_mAP" in theirs[-1]) == (True,) * 3
+    assert (ours, no_packs) == (theirs, [[]] * ranks)
+    assert packs == [sorted(map(str, cache.glob("*.cpk")))] * ranks != no_packs

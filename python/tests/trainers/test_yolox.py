@@ -1,0 +1,149 @@
+"""These run on whichever YOLOX is installed."""
+
+import copy
+import json
+import multiprocessing
+import pickle
+import random
+
+import numpy as np
+import pytest
+import yolox.data
+from comparison import assert_same_samples, each_dataset, python_objects, write_dataset, write_voc
+from sample_data import make_coco, write_coco
+from support import build
+from yolox.data.datasets.voc import AnnotationTransform
+
+import cocopack
+from cocopack.adapters import stock
+from cocopack.adapters import yolox as adapter
+
+COCODataset, VOCDetection = adapter.COCODataset._stock, adapter.VOCDetection._stock
+WHERE = {"name": "annotations/instances_train2017.json", "images": "train2017"}
+YEARS = [("2007", "train"), ("2012", "val"), ("2007", "val")]
+
+adapter.install()
+
+
+def both(kind, *arguments, **options):
+    with stock():
+        theirs = kind(*arguments, **options)
+    ours = kind(*arguments, **options)
+    assert (type(theirs.annotations), isinstance(ours.annotations, list)) == (list, False)
+    return ours, theirs
+
+
+def seeded(dataset, i):
+    random.seed(i)
+    np.random.seed(i)
+    return dataset[i]
+
+
+def check(ours, theirs):
+    assert_same_samples(ours, theirs, seeded)
+    assert_same_samples(ours, theirs, lambda dataset, i: dataset.load_anno(i))
+    assert (ours.ids, ours._classes) == (theirs.ids, theirs._classes)
+
+
+@pytest.fixture
+def voc(tmp_path):
+    for seed, year in enumerate(("2007", "2012")):
+        write_voc(tmp_path / f"VOC{year}", seed)
+    return str(tmp_path)
+
+
+@each_dataset
+def test_coco(name, tmp_path):
+    source = write_dataset(name, tmp_path, **WHERE)
+    ours, theirs = both(COCODataset, str(tmp_path), img_size=(96, 128))
+    check(ours, theirs)
+    assert (type(ours.coco), ours.class_ids) == (cocopack.COCO, theirs.class_ids)
+    build(source, tmp_path / "annotations/ann.cpk")
+    check(COCODataset(str(tmp_path), "ann.cpk", img_size=(96, 128)), theirs)
+    check(pickle.loads(pickle.dumps(ours)), theirs)
+
+
+def test_images_without_a_name(tmp_path):
+    dataset = make_coco()
+    for image in dataset["images"]:
+        image["file_name"] = f"{image['id']:012}.jpg"
+    source = write_coco(dataset, tmp_path, **WHERE)
+    del dataset["images"][3]["file_name"]
+    source.write_text(json.dumps(dataset))
+    check(*both(COCODataset, str(tmp_path)))
+
+
+@pytest.mark.parametrize("keep_difficult", [True, False])
+def test_voc(keep_difficult, voc):
+    transform = AnnotationTransform(keep_difficult=keep_difficult)
+    ours, theirs = both(VOCDetection, voc, YEARS, (96, 96), target_transform=transform)
+    check(ours, theirs)
+    check(pickle.loads(pickle.dumps(ours)), theirs)
+
+
+def test_mosaic_and_concatenation(tmp_path, voc):
+    write_coco(make_coco(), tmp_path, **WHERE)
+    for ours, theirs in (both(COCODataset, voc, img_size=(96, 96)), both(VOCDetection, voc, YEARS)):
+        mosaics = [
+            yolox.data.MosaicDetection(d, d.img_size, preproc=yolox.data.TrainTransform())
+            for d in (ours, theirs)
+        ]
+        assert_same_samples(*mosaics, seeded)
+        expected = yolox.data.ConcatDataset([theirs, theirs])
+        for parts in ([ours, ours], [ours, theirs], [theirs, ours]):
+            assert_same_samples(
+                yolox.data.ConcatDataset(parts), expected, lambda d, i: d.pull_item(i)
+            )
+
+
+@pytest.mark.parametrize("where", ["ram", "disk"])
+def test_cached_images(where, tmp_path):
+    write_coco(make_coco(), tmp_path, **WHERE)
+    options = {"cache_type": where} if hasattr(COCODataset, "cache_images") else {}
+    ours = COCODataset(str(tmp_path), img_size=(64, 64), cache=True, **options)
+    with stock():
+        check(ours, COCODataset(str(tmp_path), img_size=(64, 64)))
+
+
+class Shrinking(COCODataset):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.class_ids = self.class_ids[::-1]
+
+    def load_anno_from_ids(self, id_):
+        labels, *rest = super().load_anno_from_ids(id_)
+        return (labels[:2], *rest)
+
+
+def test_subclasses(tmp_path):
+    class Filtering(COCODataset):
+        def _load_coco_annotations(self):
+            return super()._load_coco_annotations()[:3]
+
+    write_coco(make_coco(), tmp_path, **WHERE)
+    ours, theirs = both(Shrinking, str(tmp_path))
+    for duplicate in (ours, copy.deepcopy(ours), pickle.loads(pickle.dumps(ours))):
+        check(duplicate, theirs)
+    with pytest.raises(ValueError, match="read-only"):
+        ours.annotations[0][0][:, 4] = 0
+    with pytest.raises(TypeError, match="Filtering overrides _load_coco_annotations"):
+        Filtering(str(tmp_path))
+
+
+def test_no_object_for_each_image(tmp_path):
+    counts = set()
+    for images in (20, 200):
+        folder = tmp_path / str(images)
+        write_coco(make_coco(images=images), folder, **WHERE)
+        write_voc(folder / "VOC2007", count=images)
+        datasets = COCODataset(str(folder)), VOCDetection(str(folder), YEARS[:1])
+        counts.add(python_objects(datasets))
+    assert len(counts) == 1
+
+
+def test_a_spawned_rank_is_reached(tmp_path):
+    """It imports neither this module nor the adapter of its own accord."""
+    write_coco(make_coco(), tmp_path, **WHERE)
+    script = f"__import__('yolox.data').data.{COCODataset.__name__}({str(tmp_path)!r}).coco"
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert type(pool.apply(eval, (script,))) is cocopack.COCO
