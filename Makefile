@@ -46,7 +46,7 @@ test-install: .build/dev-tools
 TEST_TRAINERS = cd python && environments/run $(1) -m pytest -p no:warnings $(2:%=tests/trainers/test_%.py)
 test-trainers: command
 	cd python && environments/run python38 -m pytest
-	$(call TEST_TRAINERS,detectron2,torchvision detectron2 yolox)
+	$(call TEST_TRAINERS,detectron2,torchvision torch_evaluation detectron2 yolox)
 	$(call TEST_TRAINERS,mmdet,mmdet embodiedscan)
 	$(call TEST_TRAINERS,super-gradients,super_gradients yolox)
 

@@ -53,6 +53,11 @@ def output_of(*command: str | Path) -> str:
     return done.stdout
 
 
+def in_environment(name: str, *arguments: str | Path) -> str:
+    """Run the Python of a framework's environment."""
+    return output_of(HERE.parent / "environments/run", name, *arguments)
+
+
 def memory(pid: int, field: str) -> int:
     """Return a line of a process's smaps_rollup, in bytes."""
     with open(f"/proc/{pid}/smaps_rollup") as lines:

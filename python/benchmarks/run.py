@@ -12,6 +12,7 @@ from statistics import median
 import awkward
 import make_voc
 import sharing
+from evaluation import evaluation
 from measure import HERE, MIB, Run, heading, probe, row, run, seconds_of, train2017
 from trainers import scenes, trainers
 
@@ -132,7 +133,8 @@ def masks(folder: Path) -> None:
 
 
 PARTS = {
-    part.__name__: part for part in (coco, trainers, scenes, voc, pickles, masks, awkward_shapes)
+    part.__name__: part
+    for part in (coco, trainers, scenes, evaluation, voc, pickles, masks, awkward_shapes)
 }
 
 

@@ -100,7 +100,7 @@ def _scenes(path: Path, grounding: bool, adapted: bool, masks: bool) -> Callable
 
     def lazy() -> Any:
         kind = embodiedscan.MultiView3DGroundingDataset if grounding else None
-        pack = str(path.with_suffix(".cpk"))
+        pack = str(path if adapted else path.with_name("without-occupancy.cpk"))
         return (kind or embodiedscan.EmbodiedScanDataset)(
             str(path.parent), pack, box_type_3d=_boxes
         )

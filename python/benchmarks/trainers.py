@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, Callable, NamedTuple
 
-from measure import HERE, MIB, heading, output_of, row, train2017
+from measure import HERE, MIB, heading, in_environment, output_of, row, train2017
 
 import cocopack
 
@@ -36,8 +36,8 @@ TRAINERS = [
 
 
 def rank(environment: str, trainer: str, path: Path) -> Any:
-    run = HERE.parent / "environments/run"
-    return json.loads(output_of(run, environment, HERE / "rank.py", trainer, path).splitlines()[-1])
+    output = in_environment(environment, HERE / "rank.py", trainer, path)
+    return json.loads(output.splitlines()[-1])
 
 
 def compare(trainer: Trainer, source: Path, pack: Path) -> None:
@@ -104,6 +104,7 @@ def scenes(folder: Path) -> None:
     ids, vg = {scene["sample_idx"] for scene in infos["data_list"]}, folder / "prompts.json"
     vg.write_text(json.dumps([p for p in json.loads(vg.read_text()) if p["scan_id"] in ids]))
     cocopack.build(source, pack, vg=vg, occupancy=folder)
+    cocopack.build(source, folder / "without-occupancy.cpk", vg=vg)
 
     heading(f"EmbodiedScan's datasets: {SCENES} scenes; what a rank adds, stock / from a pack")
     for name in ("detection", "detection_with_lazy_masks", "grounding"):

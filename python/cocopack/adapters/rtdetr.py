@@ -6,13 +6,58 @@ cocopack.adapters.rtdetr.install()
 
 from __future__ import annotations
 
+import functools
+import importlib.util
+import inspect
+import sys
+import warnings
+from typing import Any
+
+from torchvision import datasets
+
+from ..evaluation import CocoEvaluator
+from ._install import is_adapting
+from .torchvision import CocoDetection
+
 __all__ = ["install"]
 
+_stock_init = datasets.CocoDetection.__init__
 
-def install() -> None:
-    """Make torchvision's CocoDetection, and so RT-DETR's, read a pack or a source's pack."""
-    from torchvision import datasets
 
-    from .torchvision import CocoDetection
+def install(evaluator: bool = True) -> None:
+    """Make torchvision's CocoDetection, and so RT-DETR's, read a pack or a source's pack.
 
-    datasets.CocoDetection.__init__ = CocoDetection.__init__
+    With evaluator, RT-DETR's CocoEvaluator is replaced by cocopack's.
+    """
+    if evaluator and importlib.util.find_spec("hotcoco") is None:
+        message = "RT-DETR keeps its own evaluator, and its memory, without cocopack's extra [eval]"
+        warnings.warn(message, stacklevel=2)
+        evaluator = False
+
+    @functools.wraps(_stock_init)
+    def initialize(self: Any, *arguments: Any, **keywords: Any) -> None:
+        (CocoDetection.__init__ if is_adapting() else _stock_init)(self, *arguments, **keywords)
+        if evaluator and is_adapting():  # now RT-DETR is imported, and has made no evaluator yet
+            _replace_evaluator({base.__module__.split(".")[0] for base in type(self).__mro__})
+
+    datasets.CocoDetection.__init__ = initialize
+
+
+def _replace_evaluator(packages: set[str]) -> None:
+    for name, module in list(sys.modules.items()):
+        if name.split(".")[0] in packages - {"cocopack", "__main__"}:
+            stock = vars(module).get("CocoEvaluator")
+            if isinstance(stock, type) and stock.__module__.endswith(".coco_eval"):
+                vars(module)["CocoEvaluator"] = functools.partial(_evaluator, stock)
+
+
+def _evaluator(stock: type, *arguments: Any, **keywords: Any) -> Any:
+    """Take the stock class's arguments. v2 passes even those that it leaves at their defaults."""
+    signature = inspect.signature(stock)
+    given = signature.bind(*arguments, **keywords).arguments
+    ground_truth, iou_types = given.pop("coco_gt"), given.pop("iou_types")
+    for name, value in given.items():
+        if value != signature.parameters[name].default:
+            warnings.warn(f"RT-DETR keeps its own evaluator, since {name} is set", stacklevel=2)
+            return stock(*arguments, **keywords)
+    return CocoEvaluator(ground_truth, iou_types)

@@ -16,7 +16,9 @@ from detectron2.data.datasets.builtin_meta import COCO_CATEGORIES
 from detectron2.data.samplers import RepeatFactorTrainingSampler
 from detectron2.engine import TrainerBase
 from detectron2.evaluation import COCOEvaluator
+from detectron2.structures import Boxes, Instances
 from detectron2_outputs import evaluate
+from ranks import on_ranks
 from sample_data import make_coco, write_coco
 from support import build, documented_lines
 
@@ -189,6 +191,55 @@ def test_the_evaluator(keypoints, write, tmp_path):
     evaluator = COCOEvaluator(ours)
     assert type(evaluator._coco_api) is cocopack.COCO
     assert exactly(evaluate(evaluator, dataset)) == exactly(expected)
+
+
+def assert_same_metrics(ours, theirs):
+    assert list(ours) == list(theirs)
+    for task in theirs:
+        assert list(ours[task]) == list(theirs[task])
+        assert ours[task] == pytest.approx(theirs[task], abs=1e-10, nan_ok=True)  # in percent
+
+
+@pytest.mark.parametrize("share", [slice(None), slice(40)])
+@pytest.mark.parametrize(
+    "options", [{}, {"tasks": ["segm"], "max_dets_per_image": 12}, {"kpt_oks_sigmas": [0.2] * 17}]
+)
+@pytest.mark.parametrize("keypoints", [False, True])
+def test_the_streaming_evaluator(keypoints, options, share, write):
+    dataset = make_coco(faulty=False, keypoints=keypoints)
+    name = register(write(dataset))
+    get_detection_dataset_dicts(name)
+    with stock():
+        theirs = evaluate(COCOEvaluator(name, **options), dataset, share)
+    evaluator = adapter.StreamingCOCOEvaluator(name, **options)
+    for _ in range(2):
+        assert_same_metrics(evaluate(evaluator, dataset, share), theirs)
+
+
+def test_streaming_without_detections(write):
+    dataset = make_coco()
+    name, image = register(write(dataset)), {"image_id": dataset["images"][0]["id"]}
+    nothing = Instances((9, 9), pred_boxes=Boxes(torch.zeros(0, 4)))
+    for outputs in ([], [{"instances": nothing}]):
+        evaluators = adapter.StreamingCOCOEvaluator(name), COCOEvaluator(name)
+        for evaluator in evaluators:
+            evaluator.reset()
+            evaluator.process([image], outputs)
+        assert_same_metrics(*(evaluator.evaluate() for evaluator in evaluators))
+
+
+def stream_on_last_rank(rank, path):
+    name = register(path)
+    get_detection_dataset_dicts(name)
+    evaluator = adapter.StreamingCOCOEvaluator(name)
+    return evaluate(evaluator, json.loads(path.read_text()), slice(None if rank else 0))
+
+
+def test_streaming_on_two_ranks(write, tmp_path):
+    path = write(make_coco(faulty=False))
+    first, second = on_ranks(2, tmp_path, stream_on_last_rank, path)
+    assert_same_metrics(first, stream_on_last_rank(1, path))
+    assert (list(first), second) == (["bbox", "segm"], {})
 
 
 def train(folder, ranks, marker=None):

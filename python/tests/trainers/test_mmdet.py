@@ -4,15 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from comparison import assert_same_samples, each_dataset, python_objects, write_dataset, write_voc
 from mmdet import datasets
 from mmdet.datasets.objects365 import objv2_ignore_list
 from mmdet.evaluation import CocoMetric
-from mmdet.registry import DATASETS
+from mmdet.registry import DATASETS, METRICS
 from mmdet.utils import register_all_modules
 from mmdet_outputs import evaluate
 from mmengine.dataset import DefaultSampler
+from ranks import on_ranks
 from sample_data import make_coco, write_coco
 from support import build, documented_lines
 
@@ -243,6 +245,44 @@ def test_the_metric(sort_categories, tmp_path):
     ours = CocoMetric(str(build(source, tmp_path / "ann.cpk")), **options)
     assert type(ours._coco_api) is cocopack.COCO
     assert evaluate(ours, dataset, CLASSES) == evaluate(theirs, dataset, CLASSES)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"metric": ["bbox", "segm", "proposal"], "classwise": True},
+        {"sort_categories": True, "classwise": True, "prefix": "val"},
+        {
+            "iou_thrs": [0.3, 0.75],
+            "proposal_nums": (1, 2, 3),
+            "metric_items": ["mAP", "mAP_50", "AR@300"],
+        },
+    ],
+    ids=str,
+)
+def test_the_streaming_metric(options, tmp_path):
+    dataset = make_coco(faulty=False)
+    source = str(write_coco(dataset, tmp_path))
+    if "iou_thrs" in options:
+        options = {**options, "iou_thrs": np.array(options["iou_thrs"])}
+    with stock():
+        theirs = CocoMetric(source, **options)
+    ours = METRICS.build({"type": "StreamingCocoMetric", "ann_file": source, **options})
+    for share in (slice(None), slice(40)):
+        expected = evaluate(theirs, dataset, CLASSES, share)
+        assert list(evaluate(ours, dataset, CLASSES, share).items()) == list(expected.items())
+
+
+def stream_a_share(rank, source):
+    dataset, metric = json.loads(source.read_text()), adapter.StreamingCocoMetric(str(source))
+    return evaluate(metric, dataset, CLASSES, slice(31) if rank == 0 else slice(30, None))
+
+
+def test_streaming_on_two_ranks(tmp_path):
+    dataset = make_coco(faulty=False)
+    source = write_coco(dataset, tmp_path)
+    expected = evaluate(CocoMetric(str(source)), dataset, CLASSES)
+    assert on_ranks(2, tmp_path, stream_a_share, source) == [expected] * 2
 
 
 def train(folder, ranks, lines):

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from mmdet.registry import DATASETS
+from mmdet.registry import DATASETS, METRICS
 
 from .. import _install
 from ._coco import CocoDataset, Objects365V1Dataset, Objects365V2Dataset
-from ._metric import CocoMetric
+from ._metric import CocoMetric, StreamingCocoMetric
 from ._sampler import AspectRatioBatchSampler
 from ._xml import XMLDataset
 
@@ -21,6 +21,7 @@ __all__ = [
     "CocoMetric",
     "Objects365V1Dataset",
     "Objects365V2Dataset",
+    "StreamingCocoMetric",
     "XMLDataset",
 ]
 
@@ -31,6 +32,7 @@ def _stock_dataset(dataset: Any) -> Any:
 
 
 DATASETS.register_module("StockDataset", module=_stock_dataset)
+METRICS.register_module(module=StreamingCocoMetric)
 _install.install(AspectRatioBatchSampler)
 _install.install(CocoDataset)
 _install.install(CocoMetric)

@@ -1,13 +1,25 @@
-"""MMDetection's CocoMetric."""
+"""MMDetection's CocoMetric: on a pack, and streaming."""
 
 from __future__ import annotations
 
-from typing import Any
+import logging
+from typing import Any, Iterator, Sequence
 
+import numpy as np
 from mmdet.evaluation.metrics import coco_metric
+from mmengine.logging import print_log
 
 from ..._coco import COCO
+from ...evaluation._detections import Detections, engine
+from ...evaluation._matcher import Matcher
+from ...evaluation._truth import GroundTruth
 from .._install import Adapter, swapped
+
+# MMDetection's names for COCO's statistics.
+_ITEMS = (
+    *("mAP", "mAP_50", "mAP_75", "mAP_s", "mAP_m", "mAP_l"),
+    *("AR@100", "AR@300", "AR@1000", "AR_s@1000", "AR_m@1000", "AR_l@1000"),
+)
 
 
 class CocoMetric(Adapter, coco_metric.CocoMetric):  # type: ignore[misc]
@@ -19,3 +31,82 @@ class CocoMetric(Adapter, coco_metric.CocoMetric):  # type: ignore[misc]
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         with swapped(coco_metric, COCO=COCO):
             super().__init__(*arguments, **keywords)
+
+
+class StreamingCocoMetric(CocoMetric):
+    """CocoMetric with the same arguments and metrics, which keeps no predictions."""
+
+    __module__ = "cocopack.adapters.mmdet"
+    _stock = coco_metric.CocoMetric
+    _cannot_serve = ("compute_metrics", "results2json", "xyxy2xywh")
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        self._refuse_bypassed_methods()
+        engine()
+        super().__init__(*arguments, **keywords)
+        if self._coco_api is None or self.outfile_prefix or "proposal_fast" in self.metrics:
+            raise ValueError("it needs ann_file, and has no outfile_prefix or proposal_fast")
+        for item in self.metric_items or ():
+            if item not in _ITEMS:
+                raise KeyError(f'metric item "{item}" is not supported')
+        self._truth = GroundTruth(self._coco_api)
+        self._matchers: dict[str, Matcher] = {}
+
+    def _matcher(self, metric: str) -> Matcher:
+        if self.cat_ids is None:  # type: ignore[has-type]
+            self.cat_ids = self._coco_api.get_cat_ids(cat_names=self.dataset_meta["classes"])
+        if metric not in self._matchers:
+            self._matchers[metric] = Matcher(
+                self._truth,
+                "segm" if metric == "segm" else "bbox",
+                self.cat_ids,
+                maxDets=sorted(self.proposal_nums),
+                iouThrs=np.atleast_1d(self.iou_thrs).tolist(),
+                useCats=metric != "proposal",
+            )
+        return self._matchers[metric]
+
+    def process(self, data_batch: Any, data_samples: Sequence[Any]) -> None:
+        super().process(data_batch, data_samples)
+        samples, self.results[:] = [result for _, result in self.results], []
+        for sample in samples:
+            for metric in self.metrics:
+                matcher, number = self._matcher(metric), self._truth.number(sample["img_id"])
+                matcher.add(matcher.prepare({number: self._detections(sample, metric)}))
+
+    def _detections(self, sample: dict[str, Any], metric: str) -> Detections:
+        categories = [self.cat_ids[label] for label in sample["labels"]]
+        if metric == "segm":
+            if "masks" not in sample:
+                raise KeyError("segm is not in results")
+            scores = sample.get("mask_scores", sample["scores"])
+            return Detections(categories, scores, {"segmentation": sample["masks"]})
+        boxes = sample["bboxes"].astype(np.float64).reshape(-1, 4)
+        boxes[:, 2:] -= boxes[:, :2]
+        return Detections(categories, sample["scores"], {"bbox": boxes})
+
+    def evaluate(self, size: int) -> dict[str, float]:
+        values: dict[str, float] = {}
+        for metric in self.metrics:
+            matcher = self._matcher(metric)
+            matcher.finish(across_ranks=True, all_images=True)
+            if matcher.detection_count:
+                print_log(f"{metric}:\n{matcher.result._summarize(100)}", "current")
+                values.update(self._named(metric, matcher.result))
+            else:
+                print_log("There are no detections to evaluate.", "current", logging.ERROR)
+        self._matchers = {}
+        return {f"{self.prefix}/{k}" if self.prefix else k: v for k, v in values.items()}
+
+    def _named(self, metric: str, result: Any) -> Iterator[tuple[str, float]]:
+        stats = dict(zip(_ITEMS, result.stats))
+        if metric == "proposal":
+            yield from ((k, float(f"{stats[k]:.3f}")) for k in self.metric_items or _ITEMS[6:])
+            return
+        for i, category in enumerate(self.cat_ids if self.classwise else ()):
+            precision = result.eval["precision"][:, :, i, 0, -1]
+            known = precision[precision > -1]
+            mean = known.mean() if known.size else float("nan")
+            yield f"{self._coco_api.cats[category]['name']}_precision", round(mean, 3)
+        for item in self.metric_items or _ITEMS[:6]:
+            yield f"{metric}_{item}", float(round(stats[item], 3))

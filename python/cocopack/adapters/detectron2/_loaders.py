@@ -1,8 +1,4 @@
-"""detectron2, with its built-in names and all that register_coco_instances adds.
-
-import cocopack.adapters.detectron2
-cocopack.adapters.detectron2.install()
-"""
+"""What detectron2's data loaders call to get their dicts."""
 
 from __future__ import annotations
 
@@ -14,17 +10,13 @@ from typing import Any, Iterator, Sequence
 
 from detectron2.data import DatasetCatalog, DatasetFromList, MetadataCatalog, build
 from detectron2.data.datasets import coco as stock_coco
-from detectron2.engine import HookBase
 from detectron2.evaluation import coco_evaluation
 from torch.utils.data import ConcatDataset, Dataset
 
-from .. import gpu
-from .._coco import COCO
-from .._locate import is_pack
-from ._detectron2_records import Records
-from ._install import is_adapting, repeat_in_spawned_processes, swapped
-
-__all__ = ["ReleaseGpuMemory", "get_detection_dataset_dicts", "install", "load_coco_json"]
+from ..._coco import COCO
+from ..._locate import is_pack
+from .._install import is_adapting, repeat_in_spawned_processes, swapped
+from ._records import Records
 
 _logger = logging.getLogger("detectron2.cocopack")
 _stock_dicts, _stock_load = build.get_detection_dataset_dicts, stock_coco.load_coco_json
@@ -44,15 +36,6 @@ def install() -> None:
                 names[name] = replacement
     coco_evaluation.COCO = _ground_truth
     repeat_in_spawned_processes(install)
-
-
-class ReleaseGpuMemory(HookBase):  # type: ignore[misc]
-    """Returns the GPU memory that PyTorch keeps in reserve when training ends. Register it last."""
-
-    def after_train(self) -> None:
-        released = gpu.release_memory()
-        if released:
-            _logger.info("Returned %.0f MiB of GPU memory.", released / 2**20)
 
 
 def load_coco_json(

@@ -14,9 +14,9 @@ from detectron2.structures import BoxMode
 from detectron2.utils.file_io import PathManager
 from pycocotools import mask
 
-from .._coco import COCO
-from .._lazy import LazyList
-from . import _columns
+from ..._coco import COCO
+from ..._lazy import LazyList
+from .. import _columns
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -1,0 +1,83 @@
+"""The evaluator that RT-DETR, DETR and torchvision's reference scripts call."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, Iterable, Mapping
+
+from ._detections import SHAPE_KEYS, Detections, from_prediction
+from ._matcher import Matcher
+from ._truth import GroundTruth
+
+_LABELS_SHOWN = 5
+
+
+class CocoEvaluator:
+    """Matches each batch as it arrives, and keeps only the outcome.
+
+    ground_truth is a pack, a source or a COCO, and iou_types are some of "bbox", "segm" and
+    "keypoints". Only images that are given to update are scored, each the first time.
+    """
+
+    __module__ = "cocopack.evaluation"
+
+    def __init__(self, ground_truth: Any, iou_types: Iterable[str]) -> None:
+        self.iou_types = [iou_types] if isinstance(iou_types, str) else list(iou_types)
+        if not set(self.iou_types) <= set(SHAPE_KEYS):
+            raise ValueError(f"iou_types are some of {list(SHAPE_KEYS)}, not {self.iou_types}")
+        self._truth = GroundTruth(ground_truth)
+        self.coco_gt = self._truth.coco
+        self._has_warned = False
+        self.cleanup()
+
+    def cleanup(self) -> None:
+        """Forget all detections, for the next evaluation."""
+        categories = self.coco_gt.getCatIds()
+        self._matchers = {kind: Matcher(self._truth, kind, categories) for kind in self.iou_types}
+        self.coco_eval = {kind: matcher.result for kind, matcher in self._matchers.items()}
+
+    def update(self, predictions: Mapping[Any, Mapping[str, Any]]) -> None:
+        """Score {image id: {"labels", "scores", and "boxes" (xyxy), "masks" or "keypoints"}}.
+
+        Labels are category ids. If it raises an error, nothing of this batch is counted.
+        """
+        batches = {
+            matcher: matcher.prepare(self._detections(predictions, kind))
+            for kind, matcher in self._matchers.items()
+        }
+        unknown = {label for batch in batches.values() for label in batch.unknown_labels}
+        if unknown and not self._has_warned:
+            self._has_warned = True
+            warnings.warn(
+                f"detections labelled {sorted(unknown)[:_LABELS_SHOWN]} are left out, since no "
+                "category has such an id; are the model's labels mapped back to category ids?",
+                stacklevel=2,
+            )
+        for matcher, batch in batches.items():
+            matcher.add(batch)
+
+    def _detections(self, predictions: Mapping[Any, Any], kind: str) -> dict[int, Detections]:
+        detections: dict[int, Detections] = {}
+        for image_id, prediction in predictions.items():
+            number = self._truth.number(image_id)
+            try:
+                detections.setdefault(number, from_prediction(prediction, kind))
+            except ValueError as error:
+                raise ValueError(f"image {self._truth.image_ids[number]!r}: {error}") from None
+        return detections
+
+    def synchronize_between_processes(self) -> None:
+        """Give every rank the result of all. Of an image on several, the lowest rank's counts."""
+        for matcher in self._matchers.values():
+            matcher.finish(across_ranks=True)
+
+    def accumulate(self) -> None:
+        """Fill coco_eval[iou_type].eval with precision, recall and scores."""
+        for matcher in self._matchers.values():
+            matcher.finish(across_ranks=False)
+
+    def summarize(self) -> None:
+        """Fill coco_eval[iou_type].stats, and print them as pycocotools does."""
+        for kind, result in self.coco_eval.items():
+            print(f"IoU metric: {kind}")
+            result.summarize()

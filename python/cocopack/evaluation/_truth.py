@@ -1,0 +1,56 @@
+"""The ground truth of one image at a time, with ids that the engine takes."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_left
+from typing import Any
+
+from .._coco import COCO
+from .._coco_views import ByImage
+from .._pack import Pack
+
+_NEEDED = {"bbox": ("bbox",), "segm": ("segmentation",), "keypoints": ("bbox", "keypoints")}
+
+
+class GroundTruth:
+    """An image's number is its place among the sorted ids, which is how ties in score fall."""
+
+    def __init__(self, source: Any) -> None:
+        self.coco = COCO(source) if isinstance(source, (str, os.PathLike, Pack)) else source
+        self.image_ids = sorted(self.coco.imgs)
+
+    def number(self, image_id: Any) -> int:
+        image_id = image_id.item() if hasattr(image_id, "item") else image_id
+        if image_id not in self.coco.imgs:
+            raise KeyError(f"image {image_id!r} is not in the ground truth")
+        return bisect_left(self.image_ids, image_id)
+
+    def image(self, number: int, iou_type: str) -> dict[str, Any]:
+        if iou_type != "segm":
+            return {"id": number, "width": 0, "height": 0}
+        image = self.coco.imgs[self.image_ids[number]]
+        return {"id": number, "width": int(image["width"]), "height": int(image["height"])}
+
+    def annotations(self, number: int, iou_type: str, categories: dict[Any, int]) -> list[Any]:
+        """Return an image's annotations of some categories, by those categories' numbers."""
+        needed, by_image = ("area", *_NEEDED[iou_type]), self.coco.imgToAnns
+        image_id, result = self.image_ids[number], []
+        if type(by_image) is ByImage:
+            keys = (*needed, "category_id", "iscrowd", "num_keypoints")
+            records = by_image.table.records(by_image.rows(image_id), keys)
+        else:
+            records = by_image.get(image_id, ())
+        for record in records:
+            if record["category_id"] in categories:
+                for key in needed:
+                    if record.get(key) is None:
+                        raise ValueError(f'an annotation of its ground truth has no "{key}"')
+                annotation = {key: record[key] for key in needed}
+                annotation.update(image_id=number, category_id=categories[record["category_id"]])
+                annotation["iscrowd"] = int(bool(record.get("iscrowd")))
+                if iou_type == "keypoints":
+                    visible = sum(flag > 0 for flag in record["keypoints"][2::3])
+                    annotation["num_keypoints"] = int(record.get("num_keypoints", visible))
+                result.append(annotation)
+        return result

@@ -1,0 +1,203 @@
+"""The streaming evaluator, with pycocotools as the judge."""
+
+import copy
+import json
+import pickle
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from evaluation_support import assert_same, finish, reference
+from pycocotools import mask
+from sample_data import make_coco, make_predictions
+from support import CORPUS
+
+import cocopack
+from cocopack.evaluation import CocoEvaluator
+
+pytestmark = [
+    pytest.mark.skipif(sys.version_info < (3, 10), reason="hotcoco needs Python 3.10"),
+    pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools"),
+]
+
+
+def in_batches(evaluator, predictions, seed=0):
+    rng, items = random.Random(seed), list(predictions.items())
+    rng.shuffle(items)
+    while items:
+        size = rng.randint(0, 9)
+        evaluator.update(dict(items[:size]))
+        del items[:size]
+    return finish(evaluator)
+
+
+@pytest.fixture
+def dataset():
+    return make_coco(faulty=False)
+
+
+@pytest.mark.skipif(not CORPUS.is_dir(), reason="needs $COCOPACK_CORPUS")
+@pytest.mark.parametrize("iou_type", ["bbox", "segm"])
+def test_published_results(iou_type):
+    source = CORPUS / "coco-instances/faster_coco_eval/instances_val2014_100.json"
+    path = CORPUS / f"coco-results/cocoapi/instances_val2014_fake{iou_type}100_results.json"
+    dataset, results = json.loads(source.read_text()), json.loads(path.read_text())
+    predictions = {}
+    for image in dataset["images"]:
+        own = [result for result in results if result["image_id"] == image["id"]]
+        predictions[image["id"]] = prediction = {
+            "scores": np.array([result["score"] for result in own]),
+            "labels": np.array([result["category_id"] for result in own]),
+        }
+        if iou_type == "bbox":
+            prediction["boxes"] = np.array([r["bbox"] for r in own], float).reshape(-1, 4)
+            prediction["boxes"][:, 2:] += prediction["boxes"][:, :2]
+        else:
+            prediction["masks"] = np.array([mask.decode(r["segmentation"])[None] for r in own])
+    ours = in_batches(CocoEvaluator(source, [iou_type]), predictions)[iou_type]
+    assert_same(ours, reference(dataset, predictions, iou_type))
+    assert 0.3 < ours.stats[0] < 0.6
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_cases(seed, compiled, capsys):
+    rng, kinds = random.Random(seed), ["bbox", "segm", "keypoints"][: 2 + seed % 2]
+    dataset = make_coco(seed, faulty=False, keypoints=bool(seed % 2))
+    predictions = make_predictions(dataset, seed)
+    for annotation in dataset["annotations"]:
+        odd = [{"area": 32**2}, {"area": 96**2}, {"area": 0}, {"ignore": 1}, {"category_id": 555}]
+        annotation.update(rng.choice([*odd, {"bbox": [5, 5, -2, 0]}, *[{}] * 20]))
+    for image_id in rng.sample(list(predictions), 12):
+        prediction, action = predictions[image_id], rng.randrange(4)
+        if action == 0:
+            del predictions[image_id]
+        elif action == 1:
+            prediction.clear()
+        elif action == 2:  # past the limit of 100 for a category
+            prediction.update({k: np.concatenate([v] * 40) for k, v in prediction.items()})
+        else:
+            prediction["boxes"][::2] = prediction["boxes"][::2, [2, 1, 0, 3]]
+            prediction["masks"][::2] = 0
+
+    path = compiled(dataset)
+    truth = [path, path.with_suffix(".json"), cocopack.COCO(path), cocopack.open(path)][seed % 4]
+    ours = in_batches(CocoEvaluator(truth, kinds), predictions, seed)
+    printed = capsys.readouterr().out
+    for kind in kinds:
+        assert_same(ours[kind], reference(dataset, predictions, kind))
+        assert 0 < ours[kind].stats[1] < 1
+        lines = [line for line in capsys.readouterr().out.splitlines() if "maxDets" in line]
+        assert "\n".join([f"IoU metric: {kind}", *lines]) in printed
+
+
+@pytest.mark.parametrize("rename", [str, lambda i: -i, lambda i: i + 2**60])
+def test_ids_of_any_kind(rename, dataset, compiled):
+    predictions = {rename(i): p for i, p in make_predictions(dataset).items()}
+    for records, key in ((dataset["images"], "id"), (dataset["annotations"], "image_id")):
+        for record in records:
+            record[key] = rename(record[key])
+    theirs = reference(dataset, predictions, "bbox")
+    for truth in (compiled(dataset), theirs.cocoGt):
+        assert_same(in_batches(CocoEvaluator(truth, "bbox"), predictions)["bbox"], theirs)
+
+
+def test_the_first_of_a_repeated_image_counts_until_cleanup(dataset, compiled):
+    first, second = make_predictions(dataset, 1), make_predictions(dataset, 2)
+    evaluator = CocoEvaluator(compiled(dataset), ["bbox"])
+    evaluator.update(first)
+    results = in_batches(evaluator, second)
+    assert_same(results["bbox"], reference(dataset, first, "bbox"))
+    assert pickle.loads(pickle.dumps(results["bbox"].eval))["params"].maxDets == [1, 10, 100]
+    with pytest.raises(RuntimeError, match="cleanup"):
+        evaluator.update(second)
+    evaluator.cleanup()
+    assert_same(in_batches(evaluator, second)["bbox"], reference(dataset, second, "bbox"))
+
+
+def test_nothing_detected_and_nothing_given(dataset, compiled):
+    nothing = {image["id"]: {} for image in dataset["images"]}
+    evaluator = CocoEvaluator(compiled(dataset), ["bbox", "segm"])
+    assert_same(in_batches(evaluator, nothing)["segm"], reference(dataset, nothing, "segm"))
+    evaluator.cleanup()
+    assert finish(evaluator)["bbox"].stats.tolist() == [-1] * 12
+
+
+@pytest.mark.parametrize("ids", [[0, 1], [1, 1], [1, 2]])
+def test_annotation_ids_do_not_matter(ids, compiled):
+    """pycocotools takes a match to id 0 for a miss, and a repeated id for its last record."""
+    truth = {"category_id": 1, "iscrowd": 0, "area": 25, "bbox": [0, 0, 5, 5]}
+    dataset = {
+        "images": [{"id": 1}, {"id": 2}],
+        "annotations": [{**truth, "id": i, "image_id": image} for image, i in enumerate(ids, 1)],
+        "categories": [{"id": 1}],
+    }
+    hit = {"boxes": np.array([[0, 0, 5, 5]]), "scores": np.ones(1), "labels": np.ones(1, int)}
+    predictions = {1: hit, 2: hit}
+    ours = in_batches(CocoEvaluator(compiled(dataset), ["bbox"]), predictions)["bbox"]
+    assert ours.stats[0] == pytest.approx(1)
+    assert (reference(dataset, predictions, "bbox").stats[0] < 0.3) == (ids != [1, 2])
+
+
+def test_unknown_labels_are_left_out_with_one_warning(dataset, compiled):
+    predictions = make_predictions(dataset)
+    for prediction in predictions.values():
+        prediction["labels"][::3] = 0
+    with pytest.warns(UserWarning, match=r"labelled \[0\] .* mapped back") as caught:
+        ours = in_batches(CocoEvaluator(compiled(dataset), ["bbox", "segm"]), predictions)
+    assert len(caught) == 1
+    for kind in ours:
+        assert_same(ours[kind], reference(dataset, predictions, kind))
+
+
+@pytest.mark.parametrize(
+    ("key", "spoil", "message"),
+    [
+        ("scores", lambda a: a[1:], "one entry for each detection"),
+        ("labels", lambda a: a[:, None], "one entry for each detection"),
+        ("keypoints", lambda a: a[1:], "one entry for each detection"),
+        ("scores", lambda a: a * np.nan, "scores include NaN"),
+        ("boxes", lambda a: a * np.nan, "bbox include NaN"),
+        ("boxes", lambda a: a[:, :3], r"not \(n, 4\)"),
+        ("masks", lambda a: a[..., 1:], "a mask has the size"),
+        ("keypoints", lambda a: a[:, 1:], "keypoints are not 17"),
+        ("masks", None, 'has no "masks"'),
+    ],
+)
+def test_a_bad_batch_is_refused_whole(key, spoil, message, compiled):
+    dataset = make_coco(faulty=False, keypoints=True)
+    predictions = make_predictions(dataset)
+    *earlier, good, bad = sorted(predictions, key=lambda i: len(predictions[i]["scores"]))
+    evaluator = CocoEvaluator(compiled(dataset), ["bbox", "segm", "keypoints"])
+    evaluator.update({i: predictions[i] for i in earlier})
+    spoiled = copy.deepcopy(predictions[bad])
+    value = spoiled.pop(key)
+    spoiled.update({key: spoil(value)} if spoil else {})
+    with pytest.raises(ValueError, match=f"image {bad}: .*{message}"):
+        evaluator.update({good: predictions[good], bad: spoiled})
+    with pytest.raises(KeyError, match="image -1 is not in the ground truth"):
+        evaluator.update({good: predictions[good], -1: {}})
+    for kind, ours in finish(evaluator).items():
+        assert_same(ours, reference(dataset, {i: predictions[i] for i in earlier}, kind))
+
+
+def test_ground_truth_that_lacks_a_field(dataset, compiled):
+    annotation = dataset["annotations"][0]
+    del annotation["area"]
+    with pytest.raises(ValueError, match=f'image {annotation["image_id"]}: .* no "area"'):
+        CocoEvaluator(compiled(dataset), ["bbox"]).update(make_predictions(dataset))
+
+
+def test_it_needs_neither_torch_nor_pycocotools(dataset, compiled):
+    script = """if True:
+        import cocopack, numpy, sys
+        evaluator = cocopack.evaluation.CocoEvaluator(sys.argv[1], ["segm"])
+        image = evaluator.coco_gt.dataset["images"][0]
+        masks = numpy.ones((1, image["height"], image["width"]))
+        evaluator.update({image["id"]: {"masks": masks, "scores": [1], "labels": [1]}})
+        evaluator.synchronize_between_processes()
+        evaluator.summarize()
+        assert not {"torch", "pycocotools"} & set(sys.modules)
+    """
+    subprocess.run([sys.executable, "-c", script, compiled(dataset)], check=True)
