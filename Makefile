@@ -58,7 +58,7 @@ cross:
 	@set -e; for platform in $(PLATFORMS); do echo "go build for $$platform"; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; done
 
-bench: command .build/dev-tools
+bench: command .build/bench-tools
 	$(RUN_PYTHON) python/benchmarks/run.py .build/bench $(PARTS)
 
 # Needs flatc 25.12.19, as in conda-forge's flatbuffers package.

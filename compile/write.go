@@ -77,6 +77,7 @@ func (b *build) write(ctx context.Context, file *atomicfile.File, scratch *atomi
 	if err := output.Append(document); err != nil {
 		return err
 	}
+	defer file.FlushInBackground()()
 	written := 0
 	for t, sequence := range sequences {
 		bounds := sequence.Cut(b.sizes.chunk)

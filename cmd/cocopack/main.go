@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -31,7 +33,23 @@ type interrupted struct{ signal syscall.Signal }
 
 func (interrupted) Error() string { return "interrupted" }
 
-func main() { os.Exit(run(os.Args)) }
+// collectAfter is the heap's growth, in percent, that starts a collection. A
+// large heap is a few arrays without pointers, so collecting often costs little.
+const collectAfter = 25
+
+// ballast keeps a small heap from being collected all the time. It is never
+// touched, and so takes no memory.
+var ballast []byte
+
+func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(collectAfter)
+		ballast = make([]byte, 64<<20)
+	}
+	code := run(os.Args)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
+}
 
 func run(args []string) int {
 	app := newApp()

@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/cocopack/cocopack/internal/plain"
 )
@@ -71,6 +73,25 @@ func followLinks(path string) string {
 
 // Dir returns the directory that the file is written in.
 func (f *File) Dir() string { return filepath.Dir(f.path) }
+
+// FlushInBackground has the disk write while the caller does, until stop is
+// called, which leaves Commit little to wait for.
+func (f *File) FlushInBackground() (stop func()) {
+	const interval = 50 * time.Millisecond
+	stopped := make(chan struct{})
+	var flusher sync.WaitGroup
+	flusher.Go(func() {
+		for ticks := time.Tick(interval); ; {
+			select {
+			case <-ticks:
+				startWriteback(f.File)
+			case <-stopped:
+				return
+			}
+		}
+	})
+	return func() { close(stopped); flusher.Wait() }
+}
 
 // Commit makes the content durable and then, unless ctx has ended, puts it in place.
 func (f *File) Commit(ctx context.Context) error {

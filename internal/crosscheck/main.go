@@ -3,20 +3,35 @@
 package main
 
 import (
+	"bufio"
 	"encoding/hex"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"log"
 	"math"
 	"math/big"
 	"os"
+	"strconv"
 
+	"github.com/cocopack/cocopack/internal/packtest"
 	"github.com/cocopack/cocopack/reader"
 )
 
 func main() {
-	for _, path := range os.Args[1:] {
+	sparse := flag.Bool("write-sparse", false, "write a pack of 5 GB that takes no disk, and read nothing")
+	byID := flag.Bool("by-id", false, "print only the annotations of the image ids on standard input")
+	flag.Parse()
+	for _, path := range flag.Args() {
+		if *sparse {
+			must(packtest.WriteSparse(path))
+			continue
+		}
 		pack := must(reader.Open(path))
+		if *byID {
+			printAnnotations(pack)
+			continue
+		}
 		samples := []any{}
 		for i := range pack.Len() {
 			samples = append(samples, describe(pack, must(pack.Sample(i))))
@@ -24,6 +39,16 @@ func main() {
 		result := map[string]any{"document": spell(must(pack.Document().Decode())), "samples": samples}
 		if err := json.NewEncoder(os.Stdout).Encode(result); err != nil {
 			log.Fatal(err)
+		}
+	}
+}
+
+func printAnnotations(pack *reader.Pack) {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		sample := must(pack.SampleByID(must(strconv.Atoi(lines.Text()))))
+		for i := range sample.Len() {
+			must(0, sample.Annotation(i).WriteJSON(os.Stdout))
+			fmt.Println()
 		}
 	}
 }

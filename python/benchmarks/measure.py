@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).parent
+DOCS = HERE.parents[1] / "docs"
 MIB = 2**20
 
 
@@ -73,14 +74,19 @@ def train2017(folder: Path, scale: float = 1) -> tuple[Path, Path]:
     return source, pack
 
 
-def probe(name: str, path: Path) -> Run:
-    result = run(sys.executable, HERE / "probes.py", name, path)
-    return replace(result, seconds=float(result.output))
+def probe(name: str, argument: str | Path) -> Run:
+    """Run a function of probes.py. If it returns a number, that is the time."""
+    result = run(sys.executable, HERE / "probes.py", name, argument)
+    return result if "[" in result.output else replace(result, seconds=float(result.output))
 
 
 def row(measure: str, figure: str, target: str = "", met: bool = True) -> None:
     print(f"| {measure} | {figure} | {target}{'' if met else ' (MISSED)'} |", flush=True)
 
 
+def table(*columns: str) -> None:
+    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+
+
 def heading(text: str) -> None:
-    print(f"\n{text}\n\n| Measure | Result | Target |\n|---|---|---|")
+    table(text, "Result", "Target")

@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import gc
+import mmap
 import os
+import random
 import sys
 import time
+from pathlib import Path
 from typing import Any
+
+_KEPT: list[Any] = []  # freeing millions of objects takes seconds
 
 
 def pycocotools_load(path: str) -> float:
@@ -16,8 +22,77 @@ def pycocotools_load(path: str) -> float:
         started = time.perf_counter()
         coco = COCO(path)
         seconds = time.perf_counter() - started
-    assert coco.anns
+    _KEPT.append(coco)
     return seconds
+
+
+def orjson_load(path: str) -> float:
+    import orjson
+
+    gc.disable()  # its best form
+    started = time.perf_counter()
+    dataset = orjson.loads(Path(path).read_bytes())
+    seconds = time.perf_counter() - started
+    _KEPT.append(dataset)
+    return seconds
+
+
+def hotcoco_load(path: str) -> float:
+    import hotcoco
+
+    started = time.perf_counter()
+    _KEPT.append(hotcoco.COCO(path))
+    return time.perf_counter() - started
+
+
+def prepare(source_and_store: str) -> float:
+    from stores import STORES
+
+    gc.disable()
+    source, store = source_and_store.rsplit(":", 1)
+    STORES[store].prepare(Path(source))
+    return 0
+
+
+def _start_and_epoch(kind: Any, path: str) -> list[float]:
+    with contextlib.redirect_stdout(sys.stderr):
+        started = time.perf_counter()
+        coco = kind(path)
+        opened = time.perf_counter()
+    for image in coco.getImgIds():
+        coco.loadAnns(coco.getAnnIds(image))
+    return [opened - started, time.perf_counter() - opened]
+
+
+def stock_start_and_epoch(path: str) -> list[float]:
+    from pycocotools.coco import COCO
+
+    return _start_and_epoch(COCO, path)
+
+
+def ours_start_and_epoch(path: str) -> list[float]:
+    import cocopack
+
+    return _start_and_epoch(cocopack.COCO, path)
+
+
+def first_epoch(path_state_and_hint: str) -> list[float]:
+    import cocopack
+
+    path, state, hint = path_state_and_hint.rsplit(":", 2)
+    with open(path, "rb") as file:
+        if state == "cold":
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        else:
+            file.read()
+    started = time.perf_counter()
+    pack = cocopack.open(path)
+    pack._contents.file.bytes.madvise(getattr(mmap, f"MADV_{hint}"))
+    pack[len(pack) // 2].annotations()
+    first = time.perf_counter() - started
+    for i in random.Random(0).sample(range(len(pack)), len(pack)):
+        pack[i].image(), pack[i].annotations()
+    return [first, time.perf_counter() - started]
 
 
 def element_tree_loop(path: str) -> float:
@@ -75,4 +150,4 @@ def first_records(path: str) -> float:
 
 if __name__ == "__main__":
     print(globals()[sys.argv[1]](sys.argv[2]), flush=True)
-    os._exit(0)  # freeing millions of objects takes seconds
+    os._exit(0)

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import json
 import pickle
-import random
 import sys
-import time
 from pathlib import Path
-from statistics import median
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 
-from measure import HERE, MIB, heading, in_environment, output_of, row, train2017
+from measure import HERE, MIB, heading, in_environment, output_of, row, table, train2017
 
 import cocopack
 
@@ -60,36 +57,9 @@ def compare(trainer: Trainer, source: Path, pack: Path) -> None:
     print(f"| {' | '.join(cells)}{'' if all(met) else ' (MISSED)'} |", flush=True)
 
 
-def per_call(read: Callable[[Any], Any], items: list[Any]) -> float:
-    started = time.perf_counter()
-    for item in items:
-        read(item)
-    return (time.perf_counter() - started) / len(items)
-
-
-def by_ids(path: Path) -> None:
-    pack, coco = cocopack.open(path), cocopack.COCO(path)
-    samples = [pack[i] for i in random.Random(0).sample(range(len(pack)), 20_000)]
-    ids = [sample.id for sample in samples]
-    pairs = [
-        (
-            per_call(lambda sample: sample.annotations(), samples),
-            per_call(lambda image: coco.loadAnns(coco.getAnnIds(image)), ids),
-        )
-        for _ in range(5)
-    ]
-    direct, indirect = map(median, zip(*pairs))
-    heading("One sample's annotations")
-    row("`sample.annotations()`", f"{direct * 1e6:.0f} µs")
-    figure = f"{indirect * 1e6:.0f} µs, {indirect / direct:.2f} of that"
-    row("`coco.loadAnns(coco.getAnnIds(image))`", figure, "2", indirect <= 2 * direct)
-
-
 def trainers(folder: Path) -> None:
     source, pack = train2017(folder)
-    by_ids(pack)
-    print("\n| Stock / from a pack | Ready in | A rank adds | A worker grows | Targets |")
-    print("|---|---|---|---|---|")
+    table("Stock / from a pack", "Ready in", "A rank adds", "A worker grows", "Targets")
     for trainer in TRAINERS:
         compare(trainer, source, pack)
 
@@ -106,7 +76,7 @@ def scenes(folder: Path) -> None:
     cocopack.build(source, pack, vg=vg, occupancy=folder)
     cocopack.build(source, folder / "without-occupancy.cpk", vg=vg)
 
-    heading(f"EmbodiedScan's datasets: {SCENES} scenes; what a rank adds, stock / from a pack")
+    heading(f"What a rank adds at {SCENES} scenes, upstream / from a pack")
     for name in ("detection", "detection_with_lazy_masks", "grounding"):
         stock, ours = (rank("mmdet", f"scene_{name}", path)["added"] for path in (source, pack))
         figure = f"{stock / MIB:,.0f} / {ours / MIB:.1f} MiB, {stock / ours:,.0f} times less"

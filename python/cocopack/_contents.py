@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, Sequence
+from typing import TYPE_CHECKING, Any, Sequence
 
 from ._file import MALFORMED, File, check
 from ._index import Lookup, stored_id
@@ -11,7 +11,25 @@ from ._lists import ListsInMap
 from ._sample import Sample
 from ._table import Table
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 _NAMES_SHOWN = 10
+_new = object.__new__
+
+
+class _SampleField:
+    """Stands for a field's array until it is first sliced, and for good if it is irregular."""
+
+    def __init__(self, contents: Contents, attribute: str, key: str) -> None:
+        self._contents, self._attribute, self._key = contents, attribute, key
+
+    def __getitem__(self, rows: slice) -> NDArray[Any]:
+        table = self._contents.annotations
+        view = table._view(self._key)
+        if view is not None:
+            setattr(self._contents, self._attribute, view)
+        return table._sample_field(self._key, rows.start, rows.stop)
 
 
 class Contents:
@@ -27,6 +45,10 @@ class Contents:
                 for name in ("annotations", "categories"):
                     self.tables.setdefault(name, Table(file, name, None))
                 self.images, self.annotations = self.tables["images"], self.tables["annotations"]
+                self.boxes = _SampleField(self, "boxes", "bbox")
+                self.category_ids = _SampleField(self, "category_ids", "category_id")
+                self.iscrowd = _SampleField(self, "iscrowd", "iscrowd")
+                self.area = _SampleField(self, "area", "area")
                 self._annotation_count = len(self.annotations)
                 self.starts = file.positions(file.index.Starts(), len(self.images))
                 self.stops = file.positions(file.index.Stops(), len(self.images))
@@ -34,10 +56,13 @@ class Contents:
             raise file.damaged() from None
 
     def sample(self, row: int) -> Sample:
-        start, stop = self.starts[row], self.stops[row]
+        sample = _new(Sample)
+        sample._contents, sample._row = self, row
+        sample._start = start = self.starts[row]
+        sample._stop = stop = self.stops[row]
         if not start <= stop <= self._annotation_count:
             raise self.file.damaged()
-        return Sample(self.images, self.annotations, row, start, stop)
+        return sample
 
     def image_rows(self, image_id: Any) -> Sequence[int]:
         key = stored_id(image_id)

@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from functools import lru_cache
-from typing import Any, Callable, Container, List
+from typing import Any, Callable, Container
 
 import numpy as np
 
+from . import _numbers
 from ._file import Column, check
+from ._numbers import Decoder, split
 from ._schema import ColumnKind as Kind
 
-Decoder = Callable[[int, int], List[Any]]
+__all__ = ["Decoder", "decoder", "records"]
 
-# Past this many values, numpy's fixed cost per call beats a Python loop.
-_FEW = 64
+_DOUBLES = (Kind.Float, Kind.Number)
 
 
 def decoder(column: Column) -> Decoder:
@@ -32,88 +33,44 @@ def _bools(column: Column) -> Decoder:
     return lambda start, stop: [value != 0 for value in values[start:stop]]
 
 
-def _integers(column: Column) -> Decoder:
-    values = column.values
-    if values.format == "d":
-        return lambda start, stop: list(map(int, values[start:stop]))
-    return lambda start, stop: values[start:stop].tolist()
-
-
-def _floats(column: Column) -> Decoder:
-    values = column.values
-    if values.format == "d":
-        return lambda start, stop: values[start:stop].tolist()
-    array, scale = column.array, 10.0 ** column.stored.Decimals()
-    return lambda start, stop: (array[start:stop] / scale).tolist()
-
-
-def _numbers(column: Column) -> Decoder:
-    floats = _floats(column)
-    flags = column.file.view(column.stored.Integers(), (column.count + 7) // 8)
-
-    def decode(start: int, stop: int) -> list[Any]:
-        values, packed = floats(start, stop), flags[start >> 3 : (stop + 7) >> 3]
-        bits = int.from_bytes(packed, "little") >> (start & 7) & ((1 << (stop - start)) - 1)
-        if bits and stop - start > _FEW:
-            unpacked = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little")
-            for i in unpacked[start & 7 :][: stop - start].nonzero()[0].tolist():
-                values[i] = int(values[i])
-            return values
-        while bits:
-            i = bits.bit_length() - 1
-            values[i] = int(values[i])
-            bits ^= 1 << i
-        return values
-
-    return decode
-
-
-def _cutter(column: Column, total: int) -> Callable[[int, int], list[int]]:
-    """Return a reader of the offsets around a range of values, checked."""
+def _cut(column: Column, total: int, read: Callable[[int, int], Any]) -> Decoder:
+    """Return a decoder that reads the items of a range of rows at once, and cuts them up."""
     offsets = column.offsets
     if offsets is None:
         raise ValueError("malformed pack")
 
-    def cuts(start: int, stop: int) -> list[int]:
-        bounds = offsets[start : stop + 1].tolist()
-        if bounds[-1] > total or bounds != sorted(bounds):
+    def decode(start: int, stop: int) -> list[Any]:
+        low, high = offsets[start], offsets[stop]
+        if not low <= high <= total:
             raise ValueError("malformed pack")
-        return bounds
+        items = read(low, high)
+        return [items] if stop - start == 1 else split(items, offsets, start, stop)
 
-    return cuts
-
-
-def _split(items: Any, bounds: list[int]) -> list[Any]:
-    base = bounds[0]
-    return [items[low - base : high - base] for low, high in zip(bounds, bounds[1:])]
+    return decode
 
 
 def _strings(column: Column) -> Decoder:
     data = column.values
-    cuts = _cutter(column, len(data))
+
+    def read(low: int, high: int) -> Any:
+        """Return text if its characters are where its bytes are."""
+        text = str(data[low:high], "utf-8", "surrogatepass")
+        return text if len(text) == high - low else data[low:high]
+
+    parts = _cut(column, len(data), read)
 
     def decode(start: int, stop: int) -> list[Any]:
-        bounds = cuts(start, stop)
-        encoded = data[bounds[0] : bounds[-1]]
-        text = str(encoded, "utf-8", "surrogatepass")
-        if stop - start == 1:
-            return [text]
-        if len(text) == len(encoded):
-            return _split(text, bounds)
-        return [str(part, "utf-8", "surrogatepass") for part in _split(encoded, bounds)]
+        texts = parts(start, stop)
+        if texts and type(texts[0]) is not str:
+            return [str(part, "utf-8", "surrogatepass") for part in texts]
+        return texts
 
     return decode
 
 
 def _byte_views(column: Column) -> Decoder:
     data = column.values
-    cuts = _cutter(column, len(data))
-
-    def decode(start: int, stop: int) -> list[Any]:
-        bounds = cuts(start, stop)
-        return _split(data[bounds[0] : bounds[-1]], bounds)
-
-    return decode
+    return _cut(column, len(data), lambda low, high: data[low:high])
 
 
 def _bytes(column: Column) -> Decoder:
@@ -169,13 +126,9 @@ def _lists(column: Column) -> Decoder:
     check(child.rows is None)
     if column.offsets is None:
         return _fixed_lists(column, child)
-    items, cuts = decoder(child), _cutter(column, child.count)
-
-    def decode(start: int, stop: int) -> list[Any]:
-        bounds = cuts(start, stop)
-        return _split(items(bounds[0], bounds[-1]), bounds)
-
-    return decode
+    if child.kind == Kind.List and child.offsets is not None and child.children[0].kind in _DOUBLES:
+        return _numbers.polygons(child.children[0], column.offsets, child.offsets)
+    return _cut(column, child.count, decoder(child))
 
 
 def _fixed_lists(column: Column, child: Column) -> Decoder:
@@ -183,9 +136,8 @@ def _fixed_lists(column: Column, child: Column) -> Decoder:
     check(width * column.count == child.count)
     if width == 0:
         return lambda start, stop: [[] for _ in range(start, stop)]
-    if child.kind == Kind.Float and child.values.format == "d":
-        grid = child.array.reshape(-1, width)
-        return lambda start, stop: grid[start:stop].tolist()
+    if child.kind in _DOUBLES:
+        return _numbers.grid(child, width)
     items = decoder(child)
 
     def decode(start: int, stop: int) -> list[Any]:
@@ -199,27 +151,24 @@ def _maps(column: Column) -> Decoder:
     key_column, value_column = column.children
     check(key_column.count == value_column.count)
     keys, values = decoder(key_column), decoder(value_column)
-    cuts = _cutter(column, key_column.count)
-
-    def decode(start: int, stop: int) -> list[Any]:
-        bounds = cuts(start, stop)
-        members = list(zip(keys(bounds[0], bounds[-1]), values(bounds[0], bounds[-1])))
-        return list(map(dict, _split(members, bounds)))
-
-    return decode
+    members = _cut(column, key_column.count, lambda a, b: list(zip(keys(a, b), values(a, b))))
+    return lambda start, stop: list(map(dict, members(start, stop)))
 
 
-@lru_cache(maxsize=None)
-def _record_maker(size: int) -> Callable[..., Decoder]:
+@lru_cache(maxsize=256)
+def _record_maker(in_place: tuple[bool, ...]) -> Callable[..., Decoder]:
     """Compile a dict display, which is quicker than dict(zip()).
 
-    Only numbers go into the source. Keys and decoders are passed as arguments.
+    It takes a key and a reader for each field: a decoder, or if in place, the values themselves.
+    Only numbers go into the source.
     """
 
-    def listed(pattern: str) -> str:
-        return "".join(pattern.replace("#", str(i)) + "," for i in range(size))
+    def listed(pattern: str, if_in_place: str = "") -> str:
+        patterns = (if_in_place if flag and if_in_place else pattern for flag in in_place)
+        return "".join(text.replace("#", str(i)) + "," for i, text in enumerate(patterns))
 
-    rows = f"({listed('v#')}) in zip({listed('d#(a, b)')})" if size else "_ in range(a, b)"
+    fields = listed("d#(a, b)", "d#[a:b]")
+    rows = f"({listed('v#')}) in zip({fields})" if in_place else "_ in range(a, b)"
     source = f"lambda {listed('k#, d#')}: lambda a, b: [{{{listed('k#: v#')}}} for {rows}]"
     maker: Callable[..., Decoder] = eval(source, {})
     return maker
@@ -236,8 +185,8 @@ def records(column: Column, keys: Container[str] | None = None) -> Decoder:
             if trailing or field.rows is not None:
                 trailing.append((key, field.rows, decoder(field)))
             else:
-                leading += key, decoder(field)
-    make = _record_maker(len(leading) // 2)(*leading)
+                leading += key, field.values if _numbers.is_in_place(field) else decoder(field)
+    make = _record_maker(tuple(type(reader) is memoryview for reader in leading[1::2]))(*leading)
 
     def decode(start: int, stop: int) -> list[Any]:
         result = make(start, stop)
@@ -275,23 +224,27 @@ def _unions(column: Column) -> Decoder:
     *minor, (major_rows, major) = branches
 
     def decode(start: int, stop: int) -> list[Any]:
-        # Most ranges lie in the largest branch, and where follows from the others.
+        # Most rows are in the largest branch, and where follows from the others.
         skipped = 0
-        for rows, _ in minor:
+        others: list[tuple[int, Any]] = []
+        for rows, values in minor:
             low = bisect_left(rows, start)
             if low < len(rows) and rows[low] < stop:
-                return mixed(start, stop)
+                high = bisect_left(rows, stop, low, min(len(rows), low + stop - start))
+                others += zip(rows[low:high].tolist(), values(low, high))
             skipped += low
-        if start < stop and (start < skipped or major_rows[stop - skipped - 1] != stop - 1):
-            raise ValueError("malformed pack")
-        return major(start - skipped, stop - skipped) if start < stop else []
-
-    def mixed(start: int, stop: int) -> list[Any]:
-        placed: dict[int, Any] = {}
-        for rows, values in branches:
-            low, high = _within(rows, start, stop)
-            if low < high:
-                placed.update(zip(rows[low:high].tolist(), values(low, high)))
+        low, high = start - skipped, stop - skipped - len(others)
+        if not others:
+            if low < high and (low < 0 or major_rows[high - 1] != stop - 1):
+                raise ValueError("malformed pack")
+            return major(low, high) if low < high else []
+        check(0 <= low <= high <= len(major_rows))
+        if len(others) == 1:  # such as a crowd among polygons
+            ((row, value),), result = others, major(low, high)
+            result.insert(row - start, value)
+            return result
+        placed = dict(others)
+        placed.update(zip(major_rows[low:high].tolist(), major(low, high)))
         return [placed[row] for row in range(start, stop)]
 
     return decode
@@ -300,9 +253,9 @@ def _unions(column: Column) -> Decoder:
 _DECODERS: dict[int, Callable[[Column], Decoder]] = {
     Kind.Null: _nulls,
     Kind.Bool: _bools,
-    Kind.Integer: _integers,
-    Kind.Float: _floats,
-    Kind.Number: _numbers,
+    Kind.Integer: _numbers.integers,
+    Kind.Float: _numbers.floats,
+    Kind.Number: _numbers.mixed,
     Kind.BigInteger: _big_integers,
     Kind.String: _strings,
     Kind.List: _lists,

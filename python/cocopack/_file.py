@@ -112,6 +112,9 @@ class File:
         check(count is None or len(view) == count)
         return view
 
+    def offset(self, buffer: int) -> int:
+        return int(self._extents[buffer][0])
+
     def positions(self, buffer: int, count: int | None = None) -> memoryview:
         """Return a buffer of offsets or row numbers."""
         view = self.view(buffer, count)

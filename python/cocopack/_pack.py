@@ -38,6 +38,8 @@ class Pack:
         self._open_contents: Contents | None = contents
         self._path, self._kind = contents.file.origin, contents.file.kind
         self._rows = rows
+        # How many indices are rows of samples as they are, which is the quick path.
+        self._direct_samples = len(contents.images) if contents.has_samples and rows is None else 0
         # For by_id. Made now, it is shared with forked workers.
         self._sorted_rows = np.sort(rows) if rows is not None and contents.has_samples else None
 
@@ -70,6 +72,8 @@ class Pack:
 
     def __getitem__(self, index: SupportsIndex | slice) -> Any:
         """Return a Sample, or a record. A slice gives a selection."""
+        if type(index) is int and 0 <= index < self._direct_samples:
+            return self._open_contents.sample(index)  # type: ignore[union-attr]
         if isinstance(index, slice):
             return self.select(index)
         contents, rows = self._contents, self._rows
@@ -140,7 +144,7 @@ class Pack:
 
     def close(self) -> None:
         """Let go of the file. It is unmapped once no array, sample or selection needs it."""
-        self._open_contents = None
+        self._open_contents, self._direct_samples = None, 0
 
     def __enter__(self) -> Pack:
         return self
@@ -171,3 +175,8 @@ def reopen(path: str, content_id: bytes, rows: NDArray[Any] | None) -> Pack:
 def reopen_table(path: str, content_id: bytes, name: str) -> Table:
     """Unpickle a table."""
     return reopen(path, content_id, None).table(name)
+
+
+def reopen_sample(path: str, content_id: bytes, row: int) -> Any:
+    """Unpickle a sample."""
+    return reopen(path, content_id, None)[row]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Iterable
 
+from ._file import MALFORMED
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from ._table import Table
+    from ._contents import Contents
 
 
 class Sample:
@@ -18,20 +20,18 @@ class Sample:
     """
 
     __module__ = "cocopack"
-    __slots__ = ("_annotations", "_images", "_row", "_start", "_stop")
-
-    def __init__(self, images: Table, annotations: Table, row: int, start: int, stop: int) -> None:
-        self._images = images
-        self._annotations = annotations
-        self._row = row
-        self._start = start
-        self._stop = stop
+    # Contents.sample fills them, which is quicker than a call of __init__.
+    __slots__ = ("_contents", "_row", "_start", "_stop")
+    _contents: Contents
+    _row: int
+    _start: int
+    _stop: int
 
     def __repr__(self) -> str:
         return f"<cocopack.Sample id={self.id!r} with {self._stop - self._start} annotations>"
 
     def _image_value(self, key: str) -> Any:
-        return self._images._values(key, self._row, self._row + 1)[0]
+        return self._contents.images._values(key, self._row, self._row + 1)[0]
 
     @property
     def id(self) -> Any:
@@ -56,29 +56,44 @@ class Sample:
     @property
     def boxes(self) -> NDArray[Any]:
         """(n, 4) float64 x, y, width, height. A missing or unusable box is all NaN."""
-        return self._annotations._sample_field("bbox", self._start, self._stop)
+        return self._contents.boxes[self._start : self._stop]
 
     @property
     def category_ids(self) -> NDArray[Any]:
         """int64, -1 where missing. Ids that are not int64 make it an object array."""
-        return self._annotations._sample_field("category_id", self._start, self._stop)
+        return self._contents.category_ids[self._start : self._stop]
 
     @property
     def iscrowd(self) -> NDArray[Any]:
         """int64, 0 where missing."""
-        return self._annotations._sample_field("iscrowd", self._start, self._stop)
+        return self._contents.iscrowd[self._start : self._stop]
 
     @property
     def area(self) -> NDArray[Any]:
         """float64, NaN where missing or unusable."""
-        return self._annotations._sample_field("area", self._start, self._stop)
+        return self._contents.area[self._start : self._stop]
 
     def image(self) -> Any:
         """Return the image's record."""
-        return self._images._read(self._row, self._row + 1)[0]
+        return self._contents.images._read(self._row, self._row + 1)[0]
 
     def annotations(self, fields: Iterable[str] | None = None) -> list[Any]:
         """Return the annotations' records, with only those of the fields that each has."""
-        if fields is not None:
+        if fields is not None and type(fields) is not tuple:
             fields = (fields,) if isinstance(fields, str) else tuple(fields)
-        return self._annotations._read(self._start, self._stop, fields)
+        table = self._contents.annotations
+        try:  # Table._read, without its call
+            return (table._decoders.get(fields) or table._new_decoder(fields))(
+                self._start, self._stop
+            )
+        except MALFORMED:
+            table._fail()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ._pack import reopen_sample
+
+        file = self._contents.file
+        return reopen_sample, (file.origin, file.content_id, self._row)
+
+    def __deepcopy__(self, memo: object) -> Sample:
+        return self  # nothing in it ever changes

@@ -131,14 +131,17 @@ class Table:
         ]
 
     def _sample_field(self, key: str, start: int, stop: int) -> NDArray[Any]:
-        try:
-            view = self._views[key]
-        except KeyError:
-            view = self._views[key] = self._find_view(key)
+        view = self._view(key)
         if view is not None:
             return view[start:stop]
         *_, build = _arrays.SAMPLE_FIELDS[key]
         return _arrays.read_only(build(self._values(key, start, stop)))
+
+    def _view(self, key: str) -> NDArray[Any] | None:
+        """Return one of a sample's fields for all rows in place, if it is regular."""
+        if key not in self._views:
+            self._views[key] = self._find_view(key)
+        return self._views[key]
 
     def _find_view(self, key: str) -> NDArray[Any] | None:
         dtype, shape, _ = _arrays.SAMPLE_FIELDS[key]

@@ -5,6 +5,7 @@ import math
 import os
 import random
 import struct
+from decimal import Decimal
 
 import pytest
 from support import CORPUS, TESTDATA, build, check_go_agrees, check_samples, run, spell
@@ -194,3 +195,34 @@ def test_the_deepest_nesting(wrap, times, packed):
     for _ in range(times):
         value = wrap(value)
     assert packed(value).load() == value
+
+
+@pytest.mark.parametrize("digits", range(10, 20))
+def test_long_decimals_round_as_python_does(digits, tmp_path, crosscheck):
+    """Some lie just beside the half-way point between two doubles."""
+    rng, texts = random.Random(digits), []
+    for _ in range(2000):
+        value = rng.uniform(-1, 1) * 10 ** rng.randrange(digits - 1)
+        half_way = Decimal(value) + Decimal(2) ** (math.frexp(value)[1] - 54)
+        places = digits - len(str(int(abs(value))))
+        texts += [f"{value:.{places}f}", f"{half_way:.{places}f}", repr(value)]
+    (tmp_path / "a.json").write_text(
+        f"[[{','.join(texts)}, 4503599627370496.5, 4503599627370497.5]]"
+    )
+    check_exact(tmp_path / "a.json", tmp_path, crosscheck, piece_bytes=1500)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.3, 0.9])
+def test_integers_among_floats(share, tmp_path, crosscheck):
+    rng = random.Random(0)
+
+    def numbers(count, whole):
+        return [whole if rng.random() < share else rng.randrange(9999) / 100 for _ in range(count)]
+
+    annotations = [
+        {"image_id": i % 9, "bbox": numbers(4, -(2**53)), "segmentation": [numbers(i % 70, 7)]}
+        for i in range(200)
+    ]
+    source = {"images": [{"id": i} for i in range(9)], "annotations": annotations}
+    (tmp_path / "a.json").write_text(json.dumps(source))
+    check_exact(tmp_path / "a.json", tmp_path, crosscheck, piece_bytes=1500)

@@ -247,3 +247,13 @@ new = (sys.modules[name] for name in set(sys.modules) - before)
 print([m.__name__ for m in new if "site-packages" in str(getattr(m, "__file__", ""))])
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "python") == b"[]\n"
+
+
+def test_offsets_past_four_gib(crosscheck, tmp_path):
+    subprocess.run([crosscheck, "-write-sparse", tmp_path / "large.cpk"], check=True)
+    pack = cocopack.open(tmp_path / "large.cpk")
+    assert (tmp_path / "large.cpk").stat().st_size > 2**32
+    assert (pack[1], pack.table("records").column("n").tolist()) == (
+        {"text": "end", "n": -300},
+        [0, -300],
+    )

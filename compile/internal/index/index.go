@@ -4,6 +4,7 @@ package index
 
 import (
 	"math"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -54,7 +55,8 @@ func (l *Links) Extend(other *Links) {
 }
 
 // Build returns the index, with the content of its buffers, and the row at
-// which to store each annotation.
+// which to store each annotation. It empties the annotations' links as soon as
+// it can: they are most of a build's memory.
 func Build(images, annotations *Links, threads int) (*packfile.Index, []int32) {
 	finder := newFinder(&images.ID)
 	unlisted := int32(len(images.ID.values)) // the group after all images
@@ -62,9 +64,17 @@ func Build(images, annotations *Links, threads int) (*packfile.Index, []int32) {
 	// A counting sort by group. stored holds groups first, and then rows.
 	stored := make([]int32, len(annotations.Image.values))
 	starts := make([]int32, unlisted+2)
-	for i := range stored {
-		stored[i] = finder.find(&annotations.Image, i, unlisted)
-		starts[stored[i]+1]++
+	var finding sync.WaitGroup
+	for part := range threads {
+		finding.Go(func() {
+			for i := len(stored) * part / threads; i < len(stored)*(part+1)/threads; i++ {
+				stored[i] = finder.find(&annotations.Image, i, unlisted)
+			}
+		})
+	}
+	finding.Wait()
+	for _, group := range stored {
+		starts[group+1]++
 	}
 	for group := range unlisted + 1 {
 		starts[group+1] += starts[group]
@@ -82,12 +92,12 @@ func Build(images, annotations *Links, threads int) (*packfile.Index, []int32) {
 		})
 	}
 	storedRow := func(i int) int { return int(stored[i]) }
+	x.Unlisted, annotations.Image = lookup(&annotations.Image, storedRow, x.Listed), IDs{}
 	var group errgroup.Group
 	group.SetLimit(threads)
 	for _, task := range []func(){
-		func() { x.Annotations = lookup(&annotations.ID, storedRow, 0) },
-		func() { x.Categories = lookup(&annotations.Category, storedRow, 0) },
-		func() { x.Unlisted = lookup(&annotations.Image, storedRow, x.Listed) },
+		func() { x.Annotations, annotations.ID = lookup(&annotations.ID, storedRow, 0), IDs{} },
+		func() { x.Categories, annotations.Category = lookup(&annotations.Category, storedRow, 0), IDs{} },
 		func() { x.Images = lookup(&images.ID, func(i int) int { return i }, 0) },
 		func() { x.Starts, x.Stops = ofImage(starts), ofImage(stops) },
 		func() { x.SourceOrder = positions(len(stored), len(stored), storedRow) },

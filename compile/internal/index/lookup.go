@@ -46,7 +46,7 @@ func lookup(ids *IDs, storedRow func(int) int, firstRow int) packfile.Lookup {
 		text = append(text, ids.key(int(i))...)
 		offsets = append(offsets, len(text))
 	}
-	order := slices.Concat(integers, keys)
+	order := append(integers, keys...)
 	l := packfile.Lookup{
 		Integers:   packfile.NewBuffer(packfile.NarrowestElement(low, high), len(integers)),
 		KeyOffsets: positions(len(offsets), len(text), func(i int) int { return offsets[i] }),

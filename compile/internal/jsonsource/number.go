@@ -26,8 +26,9 @@ var words = []struct {
 }
 
 const (
-	eachByte = 0x0101010101010101
-	highBits = 0x80 * eachByte
+	eachByte   = 0x0101010101010101
+	highBits   = 0x80 * eachByte
+	safeDigits = 18 // these cannot overflow an int64
 )
 
 func isDigit(c byte) bool { return c-'0' < 10 }
@@ -105,7 +106,6 @@ func (p *parser) number(start int) int {
 		return p.exponent(start, end)
 	}
 
-	const safeDigits = 18 // these cannot overflow an int64
 	exact := point-first+places <= safeDigits
 	if first > start {
 		digits = -digits
@@ -117,10 +117,31 @@ func (p *parser) number(start int) int {
 		p.longInteger(buf[start:end])
 	case exact && places <= packfile.MaxDecimals && digits != 0 && max(digits, -digits) < packfile.MaxExactInteger:
 		p.decimal(digits, places)
+	case exact && digits != 0:
+		p.out.Float(quotient(digits, places))
 	default:
 		p.out.Float(number.ParseFloat(buf[start:end]))
 	}
 	return end
+}
+
+var powersOfTen = func() (powers [safeDigits + 1]uint64) {
+	for i, power := 0, uint64(1); i < len(powers); i, power = i+1, power*10 {
+		powers[i] = power
+	}
+	return powers
+}()
+
+// quotient returns the double nearest to digits / 10^places, which is not 0. It
+// divides to at least 63 bits, and lets the lowest stand for any remainder.
+func quotient(digits int64, places int) float64 {
+	n, d := uint64(max(digits, -digits)), powersOfTen[places]
+	shiftN, shiftD := bits.LeadingZeros64(n), bits.LeadingZeros64(d)
+	n <<= shiftN
+	q, remainder := bits.Div64(n>>1, n<<63, d<<shiftD)
+	const exponentBias, fractionBits = 1023, 52
+	scale := math.Float64frombits(uint64(exponentBias+shiftD-shiftN-63) << fractionBits)
+	return math.Copysign(float64(q|min(remainder, 1))*scale, float64(digits))
 }
 
 // readDigits appends the digits at i to value, which may overflow.

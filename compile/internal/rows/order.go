@@ -25,11 +25,11 @@ type Sequence struct {
 // outgrows the page cache.
 func (t *Table) Sequence(ctx context.Context, stored []int32, sortAbove, runBytes int64, threads int) (Sequence, error) {
 	source := t.inSourceOrder()
-	t.offsets = nil
+	t.sizes = nil
 	if stored == nil {
 		return source, nil
 	}
-	if len(stored) > 0 && t.end-source.Offsets[0] > sortAbove {
+	if t.end-t.start > sortAbove {
 		if err := t.store.sortRuns(ctx, source, stored, runBytes, threads); err != nil {
 			return Sequence{}, err
 		}
@@ -42,9 +42,9 @@ func (t *Table) Sequence(ctx context.Context, stored []int32, sortAbove, runByte
 }
 
 func (t *Table) inSourceOrder() Sequence {
-	s, end := Sequence{Offsets: t.offsets, Sizes: make([]uint32, t.Len())}, t.end
-	for i, offset := range slices.Backward(s.Offsets) {
-		s.Sizes[i], end = uint32(end-offset), offset
+	s, offset := Sequence{Offsets: make([]int64, t.Len()), Sizes: t.sizes}, t.start
+	for i, size := range s.Sizes {
+		s.Offsets[i], offset = offset, offset+int64(size)
 	}
 	return s
 }

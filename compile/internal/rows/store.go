@@ -36,9 +36,9 @@ type Table struct {
 	Shape shape.Shape
 	Links *index.Links // nil unless it could be COCO's images or annotations
 
-	store   *Store
-	offsets []int64 // of each row in the scratch file
-	end     int64   // of the last row
+	store      *Store
+	sizes      []uint32 // of each row
+	start, end int64    // of the rows in the scratch file
 }
 
 // NewStore returns a store that spills to an empty scratch file.
@@ -78,7 +78,7 @@ func (s *Store) DropTable(name []byte) {
 }
 
 // Len returns the number of rows.
-func (t *Table) Len() int { return len(t.offsets) }
+func (t *Table) Len() int { return len(t.sizes) }
 
 // Batch is consecutive rows of a table, prepared on any goroutine. A format
 // writes them as one value after another.
@@ -111,11 +111,11 @@ func (t *Table) Append(b *Batch) error {
 	if _, err := t.store.scratch.WriteAt(b.Tape, t.store.size); err != nil {
 		return err
 	}
-	for _, size := range b.sizes {
-		t.offsets = append(t.offsets, t.store.size)
-		t.store.size += int64(size)
+	if len(t.sizes) == 0 {
+		t.start = t.store.size
 	}
-	t.end = t.store.size
+	t.store.size += int64(len(b.Tape))
+	t.sizes, t.end = append(t.sizes, b.sizes...), t.store.size
 	t.Shape.Merge(&b.shape)
 	if t.Links != nil {
 		t.Links.Extend(&b.links)

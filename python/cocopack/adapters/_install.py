@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import functools
 import multiprocessing
 from contextvars import ContextVar
 from typing import Any, Callable, ClassVar, Iterator
 
+_SMALL = (list, dict, set)
 _adapting = ContextVar("adapting", default=True)
 
 
@@ -40,6 +42,12 @@ class Adapter:
     @classmethod
     def _overrides(cls, *names: str) -> bool:
         return any(name in vars(base) for base in cls._foreign_classes() for name in names)
+
+    def _frozen(self) -> Any:
+        """Return a copy to parse with: upstream parses at the start, blind to later changes."""
+        frozen = copy.copy(self)
+        vars(frozen).update({k: copy.copy(v) for k, v in vars(self).items() if type(v) in _SMALL})
+        return frozen
 
     @classmethod
     def _refuse_bypassed_methods(cls) -> None:

@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
-import copy
 import pickle
-from typing import Any, ClassVar
+from itertools import islice
+from typing import Any, ClassVar, Iterable
 
 import numpy as np
 from mmengine.dataset import force_full_init
 
 from ._install import Adapter
+
+_PROBES = 16  # samples that are parsed at the start, to see whether parsing has side effects
+
+
+def _plain_state(dataset: Any) -> dict[str, Any]:
+    """Return a dataset's numbers, and the lengths and sums of its containers."""
+
+    def summary(value: Any) -> Any:
+        members = value.values() if isinstance(value, dict) else value
+        return len(value), sum(member for member in members if type(member) is int)
+
+    state = vars(dataset).items()
+    numbers = {name: value for name, value in state if type(value) is int}
+    return {**numbers, **{k: summary(v) for k, v in state if isinstance(v, (list, dict, set))}}
 
 
 class RowDataset(Adapter):
@@ -36,10 +50,22 @@ class RowDataset(Adapter):
     def serialize_data(self, asked_for: bool) -> None:
         """It is on by default, and there is nothing to serialize."""
 
-    def _freeze_parser(self) -> None:
-        """Upstream parses all samples now, so later changes to the dataset must not show."""
-        self._parser = copy.copy(self)
+    def full_init(self) -> None:
+        self._refuse_bypassed_methods()
+        super().full_init()  # type: ignore[misc]
+
+    def _freeze_parser(self, rows: Iterable[int]) -> None:
         self._is_customized = self._overrides(*self._parsers)
+        self._parser = self._frozen()
+        if self._is_customized:
+            before = _plain_state(self._parser)
+            for row in islice(rows, _PROBES):
+                self._parser._parse(row)
+            if _plain_state(self._parser) != before:
+                raise TypeError(
+                    f"{type(self).__name__} changes the dataset in {' or '.join(self._parsers)}, "
+                    "which with a pack runs whenever a sample is read, in any order"
+                )
 
     @force_full_init  # type: ignore[untyped-decorator,misc,unused-ignore]
     def get_data_info(self, idx: int) -> dict[str, Any]:

@@ -44,6 +44,13 @@ def _corners(boxes: NDArray[Any]) -> NDArray[Any]:
     return corners
 
 
+class _Annotation(upstream.DetectionAnnotation):  # type: ignore[misc]
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self):
+            raise TypeError(f"{name} is read from a pack; change it in _load_annotation")
+        super().__setattr__(name, value)
+
+
 class _Annotations(LazyList):
     """A DetectionAnnotation for each image."""
 
@@ -64,7 +71,7 @@ class _Annotations(LazyList):
     def _annotation(self, sample: Any) -> Any:
         image, labels = sample.image(), self.labels(sample.category_ids)
         name, kept = image.get("file_name") or f"{image['id']:012}.jpg", labels >= 0
-        return upstream.DetectionAnnotation(
+        return _Annotation(
             image_id=image["id"],
             image_path=os.path.join(self._folder, name),
             image_width=image["width"],
@@ -83,7 +90,7 @@ def _check(pack: _pack.Pack, path: str) -> None:
     if len(table) and _columns.numbers(table, "image_id") is None:
         raise ValueError(f"{path}: the image_id of some annotations is missing or no number")
     for key in ("bbox", "category_id"):
-        if table._find_view(key) is None:
+        if table._view(key) is None:
             column = table.column(key)
             faults = np.isnan(column).any(axis=1) if key == "bbox" else column == -1
             if faults.any() or column.dtype == object:
@@ -111,6 +118,16 @@ class COCOFormatDetectionDataset(_install.Adapter, upstream.COCOFormatDetectionD
     @_cache_annotations.setter
     def _cache_annotations(self, asked_for: bool) -> None:
         """The recipes ask for it, and it would keep arrays for every image."""
+
+    @property
+    def _cached_annotations(self) -> Any:
+        raise AttributeError(
+            "a pack has no _cached_annotations; change samples in _load_annotation"
+        )
+
+    @_cached_annotations.setter
+    def _cached_annotations(self, empty: Any) -> None:
+        """The constructor makes it even if it caches nothing."""
 
     def _setup_data_source(self) -> int:
         path = os.path.join(self.data_dir, self.json_annotation_file)

@@ -6,7 +6,6 @@ cocopack.adapters.yolox.install()
 
 from __future__ import annotations
 
-import copy
 import os
 from itertools import groupby
 from typing import Any, Iterator, Sequence
@@ -38,8 +37,7 @@ class _Entries(LazyList):
     """A dataset's `annotations`, from its own load_anno_from_ids."""
 
     def __init__(self, dataset: Any, keys: Any) -> None:
-        # YOLOX makes them all now, so later changes to the dataset must not show in them.
-        self._dataset, self._keys = copy.copy(dataset), keys
+        self._dataset, self._keys = dataset._frozen(), keys
         self._dataset.cache, self._dataset.imgs = False, None  # for its __del__
         self.outline: Iterator[Any] | None = None
 
@@ -60,9 +58,6 @@ class _Entries(LazyList):
 class _Dataset(_install.Adapter):
     _cannot_serve = ("_load_coco_annotations",)
 
-    def load_anno(self, index: int) -> Any:
-        return super().load_anno(index).copy()  # type: ignore[misc]
-
     def pull_item(self, index: int) -> tuple[Any, ...]:
         image, labels, *rest = super().pull_item(index)  # type: ignore[misc]
         return (image, labels.copy(), *rest)
@@ -76,11 +71,14 @@ class COCODataset(_Dataset, _StockCOCO):  # type: ignore[misc]
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         self.cache, self.imgs = False, None  # for __del__, if this fails
         self._refuse_bypassed_methods()
+        self._is_constructed = False
         with _install.swapped(stock_coco, COCO=COCO, remove_useless_info=lambda coco: None):
             super().__init__(*arguments, **keywords)
-        self.annotations.outline = None
+        self.annotations.outline, self._is_constructed = None, True
 
     def _load_coco_annotations(self) -> _Entries:
+        if self._is_constructed:  # a subclass has chosen other ids
+            return _Entries(self, self.ids[:])  # type: ignore[has-type]
         index = _columns.index_of(self.coco)
         rows = index.images.dict_rows()
         self.ids = index.image_ids(np.asarray(rows, np.int64))

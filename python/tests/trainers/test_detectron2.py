@@ -161,6 +161,12 @@ def test_concatenation_and_users_functions(write):
     for names in ([first, second], [first, own], [own, first], [first, own, first]):
         assert_same_samples(get_detection_dataset_dicts(names), stock_dicts(names))
 
+    joined = get_detection_dataset_dicts([first, second])
+    assert_same_samples(
+        stock_dicts(first) + joined[3:], stock_dicts(first) + stock_dicts([first, second])[3:]
+    )
+    assert_same_samples(stock_dicts(first) + joined, stock_dicts([first, first, second]))
+
     other = make_coco()
     other["categories"][0]["name"] = "tram"
     with pytest.raises(ValueError, match="different metadata"):
@@ -169,9 +175,16 @@ def test_concatenation_and_users_functions(write):
         get_detection_dataset_dicts(first, proposal_files=["proposals.pkl"])
 
 
-def test_a_replaced_loader_is_not_ignored(write, monkeypatch):
-    monkeypatch.setattr(detectron2.data.datasets.coco, "load_coco_json", lambda *_: [])
-    with pytest.raises(TypeError, match="load_coco_json has been replaced"):
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        (detectron2.data.datasets.coco, "load_coco_json"),
+        (detectron2.data.build, "filter_images_with_only_crowd_annotations"),
+    ],
+)
+def test_a_replaced_function_is_not_ignored(module, name, write, monkeypatch):
+    monkeypatch.setattr(module, name, lambda *_: [])
+    with pytest.raises(TypeError, match=f"{name} has been replaced"):
         get_detection_dataset_dicts(register(write(make_coco())))
 
 

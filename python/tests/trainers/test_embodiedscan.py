@@ -156,6 +156,8 @@ def test_masks_wait_until_they_are_asked_for(data, monkeypatch):
         "visible_occupancy_masks"
     ]
     assert (len(unpacked), masks[-1].shape, len(unpacked)) == (0, make_embodied.GRID, 1)
+    masks[-1][:] = False
+    assert (pickle.loads(pickle.dumps(masks))[-1].any(), len(unpacked)) == (False, 1)
 
 
 @pytest.mark.parametrize("options", [{}, {"ann_file": "all.cpk", "vg_file": None}])

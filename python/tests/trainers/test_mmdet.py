@@ -162,7 +162,7 @@ class Turned(datasets.CocoDataset):
     def __init__(self, **options):
         self.notes = ["kept"]
         super().__init__(**options)
-        self.cat2label = None
+        self.cat2label.clear()
 
     def parse_data_info(self, raw_data_info):
         info = super().parse_data_info(raw_data_info)
@@ -207,6 +207,29 @@ def test_subclasses_that_work(coco, voc):
 def test_subclasses_that_cannot(kind, message, coco):
     with pytest.raises(TypeError, match=message):
         DATASETS.build(coco(kind=kind))
+
+
+def test_a_parser_with_state_is_refused(coco):
+    class Counting(datasets.CocoDataset):
+        count = 0
+
+        def parse_data_info(self, raw_data_info):
+            self.count += 1
+            return {**super().parse_data_info(raw_data_info), "number": self.count}
+
+    with pytest.raises(TypeError, match="Counting changes the dataset in parse_data_info"):
+        DATASETS.build(coco(kind=Counting))
+
+
+def test_wrong_classes_are_an_error(coco):
+    with pytest.raises(ValueError, match="none of its 60 images is left"):
+        DATASETS.build(coco(metainfo={"classes": ["unicorn"]}))
+
+
+def test_inference_reads_only_the_metainfo(coco):
+    lvis = coco(kind="LVISV1Dataset")
+    for config in (lvis, {"type": "StockDataset", "dataset": lvis}):
+        assert DATASETS.build({**config, "lazy_init": True}).metainfo["classes"] == CLASSES
 
 
 def test_wrappers_and_stock_datasets(coco, voc):

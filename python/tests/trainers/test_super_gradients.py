@@ -117,6 +117,10 @@ def test_subclasses_and_concatenation(tmp_path):
     check(ours, theirs)
     for parts in ([ours, ours], [ours, theirs], [theirs, ours]):
         assert_same_samples(torch.utils.data.ConcatDataset(parts), theirs + theirs)
+    with pytest.raises(TypeError, match="image_path is read from a pack"):
+        ours._annotations[0].image_path = "lost"
+    with pytest.raises(AttributeError, match="_cached_annotations"):
+        ours._cached_annotations.clear()
     with pytest.raises(TypeError, match="Renaming overrides _setup_data_source"):
         Renaming(data_dir=str(tmp_path))
 

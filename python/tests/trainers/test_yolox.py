@@ -9,7 +9,14 @@ import random
 import numpy as np
 import pytest
 import yolox.data
-from comparison import assert_same_samples, each_dataset, python_objects, write_dataset, write_voc
+from comparison import (
+    assert_same_samples,
+    each_dataset,
+    exactly,
+    python_objects,
+    write_dataset,
+    write_voc,
+)
 from sample_data import make_coco, write_coco
 from support import build
 from yolox.data.datasets.voc import AnnotationTransform
@@ -41,7 +48,7 @@ def seeded(dataset, i):
 
 def check(ours, theirs):
     assert_same_samples(ours, theirs, seeded)
-    assert_same_samples(ours, theirs, lambda dataset, i: dataset.load_anno(i))
+    assert_same_samples(ours, theirs, lambda dataset, i: dataset.load_anno(i).copy())
     assert (ours.ids, ours._classes) == (theirs.ids, theirs._classes)
 
 
@@ -108,7 +115,9 @@ def test_cached_images(where, tmp_path):
 class Shrinking(COCODataset):
     def __init__(self, folder):
         super().__init__(folder)
-        self.class_ids = self.class_ids[::-1]
+        self.ids, self.num_imgs = self.ids[5:25], 20
+        self.annotations = self._load_coco_annotations()
+        self.class_ids.reverse()
 
     def load_anno_from_ids(self, id_):
         labels, *rest = super().load_anno_from_ids(id_)
@@ -122,10 +131,13 @@ def test_subclasses(tmp_path):
 
     write_coco(make_coco(), tmp_path, **WHERE)
     ours, theirs = both(Shrinking, str(tmp_path))
+    assert exactly([entry[1:] for entry in ours.annotations]) == exactly(
+        [entry[1:] for entry in theirs.annotations]
+    )
     for duplicate in (ours, copy.deepcopy(ours), pickle.loads(pickle.dumps(ours))):
         check(duplicate, theirs)
     with pytest.raises(ValueError, match="read-only"):
-        ours.annotations[0][0][:, 4] = 0
+        ours.load_anno(0)[:, 4] = 0
     with pytest.raises(TypeError, match="Filtering overrides _load_coco_annotations"):
         Filtering(str(tmp_path))
 

@@ -14,26 +14,26 @@ from detectron2.evaluation import coco_evaluation
 from torch.utils.data import ConcatDataset, Dataset
 
 from ..._coco import COCO
+from ..._lazy import LazyList
 from ..._locate import is_pack
 from .._install import is_adapting, repeat_in_spawned_processes, swapped
 from ._records import Records
 
 _logger = logging.getLogger("detectron2.cocopack")
 _stock_dicts, _stock_load = build.get_detection_dataset_dicts, stock_coco.load_coco_json
+_FILTERS = ("filter_images_with_only_crowd_annotations", "filter_images_with_few_keypoints")
 _StockCOCO = coco_evaluation.COCO
 
 
 def install() -> None:
     """Make data loaders and COCOEvaluator read packs, here and in ranks that are spawned."""
-    replacements = {
-        "get_detection_dataset_dicts": (_stock_dicts, get_detection_dataset_dicts),
-        "load_coco_json": (_stock_load, _load_as_list),
-    }
+    replacements = {id(_stock_dicts): get_detection_dataset_dicts, id(_stock_load): _load_as_list}
     for module in list(sys.modules.values()):  # scripts import these by name
-        names = vars(module) if inspect.ismodule(module) else {}
-        for name, (original, replacement) in replacements.items():
-            if names.get(name) is original:
-                names[name] = replacement
+        if inspect.ismodule(module) and module.__name__ != __name__:
+            names = vars(module)
+            names.update(
+                {k: replacements[id(v)] for k, v in names.items() if id(v) in replacements}
+            )
     coco_evaluation.COCO = _ground_truth
     repeat_in_spawned_processes(install)
 
@@ -98,12 +98,16 @@ def get_detection_dataset_dicts(
         if check_consistency:
             _check_classes(names, parts)
     assert sum(map(len, parts)), f"No valid data found in {','.join(names)}."
-    datasets = [_as_dataset(part) for part in parts if len(part)]
-    return datasets[0] if len(datasets) == 1 else ConcatDataset(datasets)
+    return _Dicts([_compact(part) for part in parts if len(part)])
 
 
 def _filtered(part: Any, filter_empty: bool, min_keypoints: int) -> Any:
     if isinstance(part, Records):
+        for name in _FILTERS:
+            if getattr(getattr(build, name), "__module__", None) != build.__name__:
+                raise TypeError(
+                    f"{name} has been replaced, and reading from a pack would bypass it"
+                )
         kept = part.filtered(filter_empty, min_keypoints)
         _logger.info("Kept %d of %d images.", len(kept), len(part))
         return kept
@@ -132,20 +136,18 @@ def _check_classes(names: list[str], parts: list[Any]) -> None:
         pass
 
 
-class _RecordDataset(Dataset):  # type: ignore[misc,type-arg,unused-ignore]
+class _Dicts(LazyList, Dataset):  # type: ignore[misc]
     """Records itself is no Dataset, or without install() detectron2 would skip its filters."""
 
-    def __init__(self, records: Records) -> None:
-        self._records = records
+    def __init__(self, parts: list[Any]) -> None:
+        self._joined = ConcatDataset(parts)
 
     def __len__(self) -> int:
-        return len(self._records)
+        return len(self._joined)
 
-    def __getitem__(self, index: Any) -> Any:
-        return self._records[index]
+    def _items(self, positions: range) -> list[Any]:
+        return [self._joined[i] for i in positions]
 
 
-def _as_dataset(part: Any) -> Any:
-    if isinstance(part, Records):
-        return _RecordDataset(part)
-    return part if isinstance(part, Dataset) else DatasetFromList(list(part), copy=False)
+def _compact(part: Any) -> Any:
+    return part if isinstance(part, (Records, Dataset)) else DatasetFromList(list(part), copy=False)

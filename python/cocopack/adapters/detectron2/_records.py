@@ -54,7 +54,7 @@ class Records(LazyList):
         suspects = listed & ~_columns.is_among(table, "ignore", [0], absent=0)
         if self._labels:
             suspects |= instances & ~_columns.is_among(table, "category_id", self._labels)
-        if table._find_view("bbox") is None:
+        if table._view("bbox") is None:
             suspects |= listed & _columns.is_among(table, "bbox", [[]])
         for row in np.flatnonzero(suspects)[:1].tolist():
             self._instance(table[row])

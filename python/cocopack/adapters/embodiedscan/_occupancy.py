@@ -21,25 +21,20 @@ if TYPE_CHECKING:
 class Masks(LazyList):
     """The mask of each view. None is unpacked, and no file read, until one is asked for."""
 
-    def __init__(self, views: Table | str, count: int) -> None:
-        self._views: Any = views
-        self._count = count
+    def __init__(self, occupancy: Occupancy, scene_id: str, count: int) -> None:
+        self._occupancy, self._scene_id, self._count = occupancy, scene_id, count
+        self._loaded: dict[int, Any] = {}  # so that edits last as long as the sample
 
     def __len__(self) -> int:
         return self._count
 
     def _items(self, positions: range) -> list[Any]:
-        if isinstance(self._views, str):
-            self._views = mmengine.load(self._views)
-        return [self._views[i]["visible_occupancy"] for i in positions]
-
-    def __deepcopy__(self, memo: object) -> Any:
-        return list(self) if type(self._views) is list else Masks(self._views, self._count)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        if isinstance(self._views, str):
-            return Masks, (self._views, self._count)
-        return list, (list(self),)
+        missing = [i for i in positions if i not in self._loaded]
+        if missing:
+            views = self._occupancy.views(self._scene_id)
+            for i in range(self._count) if type(views) is list else missing:  # a file is read once
+                self._loaded[i] = views[i]["visible_occupancy"]
+        return [self._loaded[i] for i in positions]
 
 
 class Occupancy:
@@ -73,10 +68,14 @@ class Occupancy:
         return np.asarray(np.load(path))
 
     def masks(self, scene_id: str, count: int) -> Any:
-        path = self._path(scene_id, "visible_occupancy", ".pkl")
-        if path is None:
+        if self._path(scene_id, "", "") is None:
             return [[] for _ in range(count)]
-        return Masks(self._packed_views(self._row(scene_id)) if self._is_packed else path, count)
+        return Masks(self, scene_id, count)
+
+    def views(self, scene_id: str) -> Any:
+        if self._is_packed:
+            return self._packed_views(self._row(scene_id))
+        return mmengine.load(self._path(scene_id, "visible_occupancy", ".pkl"))
 
     def _packed_views(self, row: int) -> Table:
         """Return one scene's list as a table, so that a view can be read alone."""

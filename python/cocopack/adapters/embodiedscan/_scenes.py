@@ -36,7 +36,6 @@ class SceneDataset(RowDataset):
     def _initialize(
         self, box_type_3d: Any, filter_empty_gt: bool, remove_dontcare: bool, **keywords: Any
     ) -> None:
-        self._refuse_bypassed_methods()
         self.box_type_3d, self.box_mode_3d = box_type_3d, None
         if isinstance(box_type_3d, str):
             structures = importlib.import_module("embodiedscan.structures")
@@ -50,7 +49,7 @@ class SceneDataset(RowDataset):
         self._pack = pack
         self._metainfo = {**pack.meta["metainfo"], **self._metainfo}
         self.process_metainfo()
-        self._freeze_parser()
+        self._freeze_parser(range(len(pack.table("data_list"))))
 
     def process_metainfo(self) -> None:
         ids: dict[str, int] = self._metainfo["categories"]

@@ -26,9 +26,9 @@ __all__ = [
 ]
 
 
-def _stock_dataset(dataset: Any) -> Any:
+def _stock_dataset(dataset: Any, **options: Any) -> Any:
     with _install.stock():
-        return DATASETS.build(dataset)
+        return DATASETS.build({**dataset, **options})
 
 
 DATASETS.register_module("StockDataset", module=_stock_dataset)

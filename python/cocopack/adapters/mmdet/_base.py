@@ -18,12 +18,9 @@ class ImageDataset(RowDataset):
     """Its rows are those of a pack's images."""
 
     _pack: Pack
+    ann_file: str
     test_mode: bool
     filter_cfg: dict[str, Any] | None
-
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        self._refuse_bypassed_methods()
-        super().__init__(*arguments, **keywords)
 
     def load_proposals(self) -> None:
         raise ValueError("precomputed proposals cannot be added to the records of a pack")
@@ -40,6 +37,15 @@ class ImageDataset(RowDataset):
         return None if widths is None or heights is None else (widths, heights)
 
     def filter_data(self) -> NDArray[Any]:
+        rows = self._filtered()
+        if len(rows) == 0:  # a sampler would hang
+            raise ValueError(
+                f"{self.ann_file}: none of its {len(self.data_list)} images is left; "
+                "are the classes in the metainfo those of the file?"
+            )
+        return rows
+
+    def _filtered(self) -> NDArray[Any]:
         rows: NDArray[Any] = self.data_list
         if self.test_mode or self.filter_cfg is None:
             return rows

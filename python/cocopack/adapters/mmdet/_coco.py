@@ -39,8 +39,9 @@ class CocoDataset(ImageDataset, datasets.CocoDataset):  # type: ignore[misc]
         self.cat_ids = self.coco.get_cat_ids(cat_names=self.metainfo["classes"])
         self.cat2label = {category: label for label, category in enumerate(self.cat_ids)}
         self.cat_img_map, self._pack = self.coco.cat_img_map, index.pack
-        self._freeze_parser()
-        return np.array(index.images.dict_rows(), np.int64)
+        rows = index.images.dict_rows()
+        self._freeze_parser(rows)
+        return np.array(rows, np.int64)
 
     def _order_categories(self) -> None:
         """Labels follow the order of the file's categories."""

@@ -41,7 +41,7 @@ class XMLDataset(ImageDataset, datasets.XMLDataset):  # type: ignore[misc]
             folder = os.path.join(self.sub_data_root, self.ann_subdir)
             self._pack = _pack.open(folder)
             rows = _voc.rows_of_stems(self._pack, list_from_file(self.ann_file), folder)
-        self._freeze_parser()
+        self._freeze_parser(rows.tolist())
         return rows
 
     def _parse(self, row: int) -> Any:

@@ -1,0 +1,145 @@
+"""Decoders for numbers and for lists of them, which are most of what a sample holds.
+
+A sample is a few rows, so fixed costs decide: each call and slice here was counted.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Callable, List
+
+import numpy as np
+
+from ._file import Column, check
+from ._schema import ColumnKind as Kind
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Decoder = Callable[[int, int], List[Any]]
+
+# Past this many values, numpy's fixed cost per call beats Python's per value.
+_FEW = 24
+
+
+def is_in_place(column: Column) -> bool:
+    """Tell whether the stored values are the numbers themselves."""
+    if column.kind not in (Kind.Integer, Kind.Float):
+        return False
+    return bool((column.values.format == "d") == (column.kind == Kind.Float))
+
+
+def integers(column: Column) -> Decoder:
+    values, array = column.values, column.array
+    if values.format == "d":
+        return lambda start, stop: list(map(int, values[start:stop]))
+    return lambda start, stop: (values if stop - start < _FEW else array)[start:stop].tolist()
+
+
+def _doubles(column: Column) -> Callable[[int, int], NDArray[Any]]:
+    array, scale = column.array, np.array(10.0 ** column.stored.Decimals())
+    if array.dtype == float:
+        return lambda start, stop: array[start:stop]
+    return lambda start, stop: array[start:stop] / scale  # a 0-d scale needs no conversion
+
+
+def floats(column: Column) -> Decoder:
+    values, array, scale = column.values, column.array, np.array(10.0 ** column.stored.Decimals())
+    if values.format == "d":
+        return lambda start, stop: (values if stop - start < _FEW else array)[start:stop].tolist()
+    return lambda start, stop: (array[start:stop] / scale).tolist()
+
+
+def _integer_flags(column: Column) -> Callable[[int, int], int]:
+    """Return a reader of a bit for each value, which is set for an integer."""
+    if column.kind == Kind.Float:
+        return lambda start, stop: 0
+    file, buffer, from_bytes = column.file, column.stored.Integers(), int.from_bytes
+    file.view(buffer, (column.count + 7) // 8)
+    data, base = file.bytes, file.offset(buffer)
+
+    def read(start: int, stop: int) -> int:
+        bits = from_bytes(data[base + (start >> 3) : base + ((stop + 7) >> 3)], "little")
+        return bits and bits >> (start & 7) & ((1 << (stop - start)) - 1)
+
+    return read
+
+
+def _with_integers(doubles: NDArray[Any], bits: int) -> list[Any]:
+    if bin(bits).count("1") > _FEW:
+        packed = np.frombuffer(bits.to_bytes((len(doubles) + 7) // 8, "little"), np.uint8)
+        places = np.unpackbits(packed, bitorder="little").view(bool).nonzero()[0]
+        whole = doubles[places]
+        if not abs(whole).max() <= 2**53:
+            raise ValueError("malformed pack")
+        objects = doubles.astype(object)
+        objects[places] = whole.astype(np.int64)
+        return objects.tolist()  # type: ignore[no-any-return]
+    values: list[Any] = doubles.tolist()
+    while bits:
+        i = bits.bit_length() - 1
+        values[i] = int(values[i])
+        bits ^= 1 << i
+    return values
+
+
+def mixed(column: Column) -> Decoder:
+    flags, doubles, only_floats = _integer_flags(column), _doubles(column), floats(column)
+
+    def decode(start: int, stop: int) -> list[Any]:
+        bits = flags(start, stop)
+        return _with_integers(doubles(start, stop), bits) if bits else only_floats(start, stop)
+
+    return decode
+
+
+def grid(column: Column, width: int) -> Decoder:
+    """Decode lists of one length, such as boxes, from the column of their numbers."""
+    flags, doubles = _integer_flags(column), _doubles(column)
+    rows = column.array.reshape(-1, width) if column.values.format == "d" else None
+
+    def decode(start: int, stop: int) -> list[Any]:
+        low, high = start * width, stop * width
+        bits = flags(low, high)
+        if bits:
+            flat = _with_integers(doubles(low, high), bits)
+            return [flat[i : i + width] for i in range(0, high - low, width)]
+        block = doubles(low, high).reshape(-1, width) if rows is None else rows[start:stop]
+        return block.tolist()  # type: ignore[no-any-return]
+
+    return decode
+
+
+def polygons(column: Column, outer: memoryview, inner: memoryview) -> Decoder:
+    """Decode lists of lists of numbers in one pass. Most hold one list."""
+    numbers = mixed(column) if column.kind == Kind.Number else floats(column)
+    total = column.count
+
+    def decode(start: int, stop: int) -> list[Any]:
+        row = outer[start]
+        base, end = inner[row], inner[outer[stop]]
+        if not base <= end <= total:
+            raise ValueError("malformed pack")
+        flat, result, low = numbers(base, end), [], 0
+        for next_row in outer[start + 1 : stop + 1]:
+            high = inner[next_row] - base
+            if next_row == row + 1 and low <= high:
+                result.append([flat[low:high]])
+            else:
+                check(row <= next_row and low <= high)
+                result.append(split(flat[low:high], inner, row, next_row))
+            row, low = next_row, high
+        return result
+
+    return decode
+
+
+def split(items: Any, offsets: memoryview, start: int, stop: int) -> list[Any]:
+    """Cut the items of some rows at their offsets."""
+    parts, base, low = [], offsets[start], 0
+    for high in offsets[start + 1 : stop + 1].tolist():
+        high -= base
+        if high < low:
+            raise ValueError("malformed pack")
+        parts.append(items[low:high])
+        low = high
+    return parts
