@@ -7,14 +7,13 @@ BUILD := $(CURDIR)/.build
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(BUILD)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 VENV := $(BUILD)/venv/bin
-PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZ_TARGETS := compile/internal/jsonsource:FuzzTokenizer compile/internal/vocsource:FuzzXML \
 	compile/internal/picklesource:FuzzPickle compile/internal/picklesource:FuzzNPY verify:FuzzPack
 # The race detector needs a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
 RUN_PYTHON := PATH="$(BUILD)/bin:$$PATH" PYTHONPATH="$(CURDIR)/python" "$(VENV)/python"
 
-.PHONY: demo test lint format test-go test-python test-install test-trainers fuzz cross bench generate command clean
+.PHONY: demo test lint format test-go test-python test-install test-trainers fuzz dist bench generate command clean
 
 demo: command .build/demo-tools
 	$(RUN_PYTHON) python/benchmarks/make_coco.py --scale 0.1 .build/demo.json
@@ -54,9 +53,9 @@ fuzz:
 	@set -e; for target in $(FUZZ_TARGETS); do echo "$$target"; \
 		go test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 100x; done
 
-cross:
-	@set -e; for platform in $(PLATFORMS); do echo "go build for $$platform"; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; done
+dist: .build/dev-tools
+	rm -rf .build/dist
+	"$(VENV)/python" python/make_dist.py .build/dist
 
 bench: command .build/bench-tools
 	$(RUN_PYTHON) python/benchmarks/run.py .build/bench $(PARTS)

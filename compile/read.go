@@ -12,8 +12,6 @@ import (
 
 	"github.com/cocopack/cocopack/internal/plain"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/cocopack/cocopack/compile/internal/input"
 	"github.com/cocopack/cocopack/compile/internal/jsonsource"
 	"github.com/cocopack/cocopack/compile/internal/rows"
@@ -69,7 +67,7 @@ func (b *build) readAny(ctx context.Context) error {
 	return b.readSideFiles(ctx)
 }
 
-// readFile calls parse on one file, and meanwhile works out its digest.
+// readFile calls parse on one file, and returns its digest.
 func (b *build) readFile(ctx context.Context, path string, parse func(context.Context, *input.Source) error) (digest [16]byte, err error) {
 	source, err := input.Open(ctx, path, b.Encoding, b.scratchDir)
 	if err != nil {
@@ -77,14 +75,9 @@ func (b *build) readFile(ctx context.Context, path string, parse func(context.Co
 	}
 	defer source.Close()
 
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(b.Threads)
-	group.Go(func() error { return parse(ctx, source) })
-	group.Go(func() (err error) {
+	if err = parse(ctx, source); err == nil {
 		digest, err = source.Digest(ctx)
-		return err
-	})
-	err = group.Wait()
+	}
 	// A source that changed is the cause of any other error.
 	return digest, named(path, cmp.Or(source.CheckUnchanged(), err))
 }

@@ -15,6 +15,15 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 GO_FOLDERS = ("cmd", "compile", "internal", "reader", "schema", "verify")
 SDIST_GO_ROOT = "go"
+# By Go's names, which $COCOPACK_PLATFORM takes. A static command needs no particular libc.
+PLATFORM_TAGS = {
+    "linux/amd64": "manylinux2014_x86_64.musllinux_1_1_x86_64",
+    "linux/arm64": "manylinux2014_aarch64.musllinux_1_1_aarch64",
+    "darwin/amd64": "macosx_12_0_x86_64",
+    "darwin/arm64": "macosx_12_0_arm64",
+    "windows/amd64": "win_amd64",
+    "windows/arm64": "win_arm64",
+}
 
 WAYS_OUT = """
 cocopack: {problem}
@@ -41,10 +50,12 @@ class GoBuildHook(BuildHookInterface):  # type: ignore[type-arg]
                 build_data["force_include"][str(path)] = place.as_posix()
         elif os.environ.get("COCOPACK_READER_ONLY", "") in ("", "0"):
             self.build_dir = tempfile.mkdtemp()
-            command = build_command(go_root, Path(self.build_dir))
+            target = os.environ.get("COCOPACK_PLATFORM", "")
+            command = build_command(go_root, Path(self.build_dir), target)
             build_data["shared_scripts"][str(command)] = command.name
             build_data["pure_python"] = False
-            build_data["tag"] = f"py3-none-{platform_tag()}"  # the command needs no Python
+            tag = PLATFORM_TAGS[target] if target else platform_tag()
+            build_data["tag"] = f"py3-none-{tag}"  # the command needs no Python
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         if self.build_dir:
@@ -52,19 +63,21 @@ class GoBuildHook(BuildHookInterface):  # type: ignore[type-arg]
 
 
 def go_sources(root: Path) -> list[Path]:
-    code = [path for folder in GO_FOLDERS for path in (root / folder).rglob("*.go")]
+    code = [p for f in GO_FOLDERS for kind in ("go", "html") for p in (root / f).rglob(f"*.{kind}")]
     needed = [path for path in code if not path.name.endswith("_test.go")]
     return [root / "go.mod", root / "go.sum", root / "schema" / "cocopack.fbs", *needed]
 
 
-def build_command(go_root: Path, folder: Path) -> Path:
+def build_command(go_root: Path, folder: Path, target: str) -> Path:
     go = shutil.which("go")
     if go is None:
         raise SystemExit(WAYS_OUT.format(problem="Go was not found on PATH."))
-    command = folder / ("cocopack.exe" if os.name == "nt" else "cocopack")
+    system, _, processor = target.partition("/")
+    is_windows = system == "windows" if target else os.name == "nt"
+    command = folder / ("cocopack.exe" if is_windows else "cocopack")
     flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", str(command)]
-    # The wheel is tagged for this machine, whatever the shell is set to build for.
-    environment = {**os.environ, "CGO_ENABLED": "0", "GOWORK": "off", "GOOS": "", "GOARCH": ""}
+    # It must fit the wheel's tag, whatever the shell is set to build for.
+    environment = dict(os.environ, CGO_ENABLED="0", GOWORK="off", GOOS=system, GOARCH=processor)
     built = subprocess.run([go, "build", *flags, "./cmd/cocopack"], cwd=go_root, env=environment)
     if built.returncode != 0:
         raise SystemExit(WAYS_OUT.format(problem="`go build` failed; its message is above."))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/internal/rle"
 	"github.com/cocopack/cocopack/reader"
 )
 
@@ -90,16 +91,16 @@ func isCount(number float64) bool {
 	return number >= 0 && number == math.Trunc(number) && isFinite(number)
 }
 
-func (in *inspector) checkRunLengths(rle reader.Value, image size) {
-	stated, ok := in.numbers("segmentation.size", rle.Get("size"))
+func (in *inspector) checkRunLengths(runs reader.Value, image size) {
+	stated, ok := in.numbers("segmentation.size", runs.Get("size"))
 	if !ok || len(stated) != 2 || !isCount(stated[0]) || !isCount(stated[1]) {
-		in.flag(badRLE, "segmentation.size is %s, not [height, width]", rle.Get("size"))
+		in.flag(badRLE, "segmentation.size is %s, not [height, width]", runs.Get("size"))
 		return
 	}
 	mask := size{stated[1], stated[0]}
-	switch total, ok := in.sumRuns(rle.Get("counts")); {
+	switch total, ok := in.sumRuns(runs.Get("counts")); {
 	case !ok:
-		in.flag(badRLE, "segmentation.counts is not run lengths: %s", rle.Get("counts"))
+		in.flag(badRLE, "segmentation.counts is not run lengths: %s", runs.Get("counts"))
 	case total != mask.width*mask.height:
 		in.flag(badRLE, "the runs cover %.0f pixels of a mask of %v x %v = %.0f", total, mask.width, mask.height, mask.width*mask.height)
 	case image != size{} && mask != image:
@@ -108,43 +109,16 @@ func (in *inspector) checkRunLengths(rle reader.Value, image size) {
 }
 
 func (in *inspector) sumRuns(counts reader.Value) (total float64, ok bool) {
+	var runs []float64
 	if text, isText := counts.Text(); isText {
-		return sumCompressedRuns(text)
+		runs, ok = rle.AppendRuns(nil, text)
+	} else {
+		runs, ok = in.numbers("segmentation.counts", counts)
 	}
-	runs, ok := in.numbers("segmentation.counts", counts)
 	for _, run := range runs {
 		total, ok = total+run, ok && isCount(run)
 	}
 	return total, ok
-}
-
-// sumCompressedRuns reads COCO's string form. A run is a signed number in
-// groups of five bits, lowest first, one to a character from '0' on, with a
-// sixth bit that says more follow. From the fourth on, a run is stored as its
-// difference from the one two before.
-func sumCompressedRuns(text string) (total float64, ok bool) {
-	const more, bits, longest = 0x20, 5, 60
-	var recent [2]int64
-	var value int64
-	runs, shift := 0, 0
-	for _, char := range []byte(text) {
-		group := int64(char) - '0'
-		if group < 0 || group >= 2*more || shift == longest {
-			return 0, false
-		}
-		if value, shift = value|group%more<<shift, shift+bits; group >= more {
-			continue
-		}
-		if value = value << (64 - shift) >> (64 - shift); runs > 2 {
-			value += recent[runs%2]
-		}
-		if value < 0 {
-			return 0, false
-		}
-		recent[runs%2], total = value, total+float64(value)
-		runs, value, shift = runs+1, 0, 0
-	}
-	return total, shift == 0
 }
 
 func (in *inspector) checkKeypoints(keypoints reader.Value, declared int) {

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -70,8 +69,7 @@ func showCache(dir cache.Dir, prune bool) error {
 	var total int64
 	for _, entry := range listed {
 		total += entry.Bytes
-		origin := strings.ReplaceAll(entry.Origin, "\n", `\n`)
-		fmt.Println(plain.Printable(fmt.Sprintf("%s  %9s  used %s  %s", entry.Path, plain.Size(entry.Bytes), entry.Used.Format(time.DateOnly), origin)))
+		fmt.Println(plain.Line(fmt.Sprintf("%s  %9s  used %s  %s", entry.Path, plain.Size(entry.Bytes), entry.Used.Format(time.DateOnly), entry.Origin)))
 	}
 	say("%s: %s%s, %s", dir.Path, verb, plain.Counted(len(listed), "pack"), plain.Size(total))
 	return err

@@ -1,4 +1,4 @@
-// Command cocopack compiles annotations into packs, checks them and exports them.
+// Command cocopack compiles annotations into packs, checks them and looks into them.
 package main
 
 import (
@@ -14,9 +14,13 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cocopack/cocopack/compile"
+	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/plain"
 	"github.com/cocopack/cocopack/verify"
 )
+
+// version is also the Python package's.
+const version = "0.1.0"
 
 const (
 	exitFailure = 1
@@ -74,17 +78,17 @@ func run(args []string) int {
 }
 
 func newApp() *cli.App {
-	onUsageError := func(_ *cli.Context, err error, _ bool) error { return usageError("%v", err) }
+	cli.VersionPrinter = func(c *cli.Context) { fmt.Println(c.App.Name, c.App.Version) }
 	app := &cli.App{
-		Name:     "cocopack",
-		Usage:    "compile detection annotations into one file that all processes share",
-		Commands: []*cli.Command{buildCommand(), verifyCommand(), exportCommand(), cacheCommand(), localCopyCommand()},
-		Action: func(c *cli.Context) error {
-			if c.NArg() == 0 {
-				return usageError("name a command: build, verify, export or cache")
-			}
-			return usageError("unknown command %s", plain.Quote(c.Args().First()))
+		Name:        "cocopack",
+		Usage:       "compile detection annotations into one file that all processes share",
+		Description: "Example: cocopack build instances_train2017.json -o train.cpk",
+		Version:     fmt.Sprintf("%s (pack format %d)", version, packfile.Version),
+		Commands: []*cli.Command{
+			buildCommand(), verifyCommand(), exportCommand(), infoCommand(), showCommand(),
+			memCommand(), cacheCommand(), completionCommand(), localCopyCommand(),
 		},
+		Action:                    unknownCommand,
 		OnUsageError:              onUsageError,
 		ExitErrHandler:            func(*cli.Context, error) {}, // run decides the exit code
 		DisableSliceFlagSeparator: true,                         // a path may hold a comma

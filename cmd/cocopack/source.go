@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +10,9 @@ import (
 
 	"github.com/cocopack/cocopack/compile"
 	"github.com/cocopack/cocopack/internal/atomicfile"
+	"github.com/cocopack/cocopack/internal/damage"
 	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/reader"
 )
 
 // sourceFlags are the flags that sourceOptions reads.
@@ -47,7 +50,7 @@ func givenSourceFlag(c *cli.Context) string {
 }
 
 // withPack maps the pack at path, or the pack of the source there, while use runs.
-func withPack(c *cli.Context, path string, use func(data []byte) error) error {
+func withPack(c *cli.Context, path string, use func(pack string, data []byte) error) error {
 	pack := path
 	if !isPack(path) {
 		var err error
@@ -63,7 +66,7 @@ func withPack(c *cli.Context, path string, use func(data []byte) error) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	defer mapping.Close()
-	return use(mapping.Data)
+	return use(pack, mapping.Data)
 }
 
 // compileTemporarily returns the path of a pack for the caller to remove.
@@ -83,4 +86,12 @@ func compileTemporarily(c *cli.Context, source string, options compile.Options) 
 		return "", fmt.Errorf("%s is %w, or its start is damaged. Taken for a source, %w", source, packfile.ErrNotPack, err)
 	}
 	return "", err
+}
+
+// openSound refuses a damaged pack, of which all that is printed would look like good data.
+func openSound(ctx context.Context, data []byte) (*reader.Pack, error) {
+	if err := damage.Check(ctx, data); err != nil {
+		return nil, err
+	}
+	return reader.OpenBytes(data)
 }

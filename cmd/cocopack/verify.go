@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -49,7 +48,7 @@ func runVerify(c *cli.Context) error {
 		report = verify.Unreadable(err)
 		fallthrough
 	case c.Bool("json"):
-		err = json.NewEncoder(os.Stdout).Encode(report)
+		err = printJSON(report)
 	default:
 		_, err = fmt.Print(plain.Printable(describe(path, report)))
 	}

@@ -14,8 +14,6 @@ import (
 
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/parallel"
-	"github.com/cocopack/cocopack/internal/plain"
-	"github.com/cocopack/cocopack/schema"
 )
 
 // check returns what is wrong with one part of a pack, or "".
@@ -30,7 +28,7 @@ func Find(ctx context.Context, file []byte, threads int) ([]string, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	paths := columnPaths(d)
+	paths := d.ColumnPaths()
 	// Each stage would only repeat the faults of the one before.
 	for _, checks := range [][]check{byteChecks(d, file, paths), columnChecks(d, paths), append(indexChecks(d), arrayChecks(d, paths)...)} {
 		if faults, err := run(ctx, checks, threads); len(faults) > 0 || err != nil {
@@ -64,26 +62,6 @@ func run(ctx context.Context, checks []check, threads int) (faults []string, err
 }
 
 // columnPaths names each column as a user would, such as annotations[].bbox.
-func columnPaths(d *packfile.Directory) map[*packfile.Column]string {
-	paths := map[*packfile.Column]string{d.Document: "document"}
-	for _, table := range d.Tables {
-		paths[table.Items] = plain.Name(table.Name) + "[]"
-	}
-	for c := range d.Columns() {
-		for _, child := range c.Children {
-			switch paths[child] = paths[c]; c.Kind {
-			case schema.ColumnKindRecord:
-				paths[child] += "." + plain.Name(child.Name)
-			case schema.ColumnKindList, schema.ColumnKindTuple:
-				paths[child] += "[]"
-			case schema.ColumnKindMap:
-				paths[child] += ".*"
-			}
-		}
-	}
-	return paths
-}
-
 func byteChecks(d *packfile.Directory, file []byte, paths map[*packfile.Column]string) (checks []check) {
 	owners := map[*packfile.Buffer]string{}
 	for c, path := range paths {

@@ -50,6 +50,9 @@ func Printable(message string) string {
 	return out.String()
 }
 
+// Line is Printable for text that must also stay on one line.
+func Line(text string) string { return strings.ReplaceAll(Printable(text), "\n", `\n`) }
+
 // Count returns n, which is not negative, with commas between thousands.
 func Count(n int) string {
 	digits := strconv.Itoa(n)
@@ -80,6 +83,14 @@ func Size(bytes int64) string {
 		return Counted(int(bytes), "byte")
 	}
 	return fmt.Sprintf("%.1f %s", size, unit)
+}
+
+// Memory returns a number of bytes in MiB, so that a column of them compares at a glance.
+func Memory(bytes int64) string {
+	if bytes < 100<<20 {
+		return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
+	}
+	return Count(int((bytes+1<<19)>>20)) + " MiB"
 }
 
 // Cause strips the operation and the path from an error of package os, for a

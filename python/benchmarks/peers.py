@@ -26,8 +26,9 @@ def building(source: Path, pack: Path) -> float:
         for name, times in parsers.items():
             times.append(probe(f"{name}_load", source).seconds)
         for _ in range(3):
-            builds.append(seconds_of(*command))
-            single.append(seconds_of(*command, "--threads=1"))
+            for times, flags in ((builds, ()), (single, ("--threads=1",))):
+                pack.unlink()  # or the build would also free the old one's blocks
+                times.append(seconds_of(*command, *flags))
     load, build = median(r.seconds for r in loads), median(builds)
     row("`pycocotools.coco.COCO(path)`", f"{load:.1f} s, {loads[0].anonymous / MIB:,.0f} MiB")
     figure = f"{build:.2f} s, {load / build:.1f} times faster"

@@ -1,12 +1,14 @@
 """Each way to install, in a new environment outside the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import venv
 
 import pytest
+from sample_data import make_coco, write_coco
 from support import ROOT, TESTDATA
 
 pytestmark = pytest.mark.install
@@ -47,11 +49,6 @@ def environment(tmp_path):
     return Environment(tmp_path)
 
 
-def test_from_the_checkout(environment):
-    environment.run("pip", "install", ROOT / "python")
-    environment.check_main_job()
-
-
 def test_from_a_wheel_built_from_the_sdist(environment, tmp_path):
     environment.run(sys.executable, "-m", "build", "--sdist", "--outdir", ".", ROOT / "python")
     environment.run("pip", "wheel", "--no-deps", *tmp_path.glob("pycocopack-*.tar.gz"))
@@ -76,3 +73,36 @@ def test_without_go(environment):
     environment.run("pip", "install", ROOT / "python", go=False, COCOPACK_READER_ONLY="1")
     assert not (environment.bin / "cocopack").exists()
     environment.check_reading(TESTDATA / "shapes.v1.cpk")
+
+
+def test_the_readme(environment):
+    """Its make commands are what CI runs, so all the others are run here."""
+    environment.run("git", "clone", ROOT, "clone")
+    environment.folder /= "clone"
+    write_coco(make_coco(faulty=False), environment.folder, "instances_train2017.json", "train2017")
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert {kind for kind, _ in blocks} == {"sh", "python"}
+    for kind, code in blocks:
+        if kind == "python":
+            environment.run("python", "-c", code)
+        for line in code.splitlines() if kind == "sh" else ():
+            if line.startswith("make "):
+                assert re.search(
+                    rf"^make .*\b{line.split()[1]}\b", (ROOT / ".ci/run").read_text(), re.M
+                )
+            else:
+                environment.run("sh", "-c", line)
+
+
+def test_dist(environment, tmp_path):
+    environment.run(sys.executable, ROOT / "python/make_dist.py", ".")
+    checked = environment.run("sha256sum", "--check", "SHA256SUMS").stdout
+    assert (checked.count(".whl: OK"), checked.count(": OK")) == (6, 12)
+    for system in ("linux", "darwin", "windows"):
+        for processor in ("amd64", "arm64"):
+            (binary,) = tmp_path.glob(f"cocopack-*-{system}-{processor}*")
+            settings = environment.run("go", "version", "-m", binary).stdout.split()
+            assert {f"GOOS={system}", f"GOARCH={processor}", "CGO_ENABLED=0"} <= set(settings)
+    environment.run("pip", "install", "numpy", "flatbuffers")
+    environment.run("pip", "install", "--no-index", "--find-links", ".", "pycocopack", go=False)
+    environment.check_main_job()

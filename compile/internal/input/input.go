@@ -34,6 +34,7 @@ type Source struct {
 	Encoding string
 
 	raw        *io.SectionReader
+	hashing    hashingReader
 	file       *os.File
 	opened     os.FileInfo
 	scratchDir string
@@ -76,7 +77,8 @@ func (s *Source) openRaw(ctx context.Context, path string) (err error) {
 }
 
 func (s *Source) unpack(ctx context.Context, encoding string) (err error) {
-	s.Text = s.raw
+	s.hashing.file = s.raw
+	s.Text = io.NewSectionReader(&s.hashing, 0, s.raw.Size())
 	if bytes.HasPrefix(s.head(), []byte{0x1f, 0x8b}) {
 		if s.Text, err = s.spool(ctx, &gunzipper{zipped: whole(s.Text)}); err != nil {
 			return fmt.Errorf("cannot decompress it; copy or download it again if it is cut short: %w", err)

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cocopack/cocopack/internal/overview"
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/verify"
+)
+
+func infoCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "info",
+		Usage:       "show a pack's counts, categories and columns",
+		ArgsUsage:   "PACK|SOURCE",
+		Description: "Example: cocopack info train.cpk --html train.html",
+		Flags: append([]cli.Flag{
+			&cli.BoolFlag{Name: "json", Usage: "print JSON, with sizes in bytes", DisableDefaultText: true},
+			&cli.StringFlag{Name: "html", Usage: "write a page with charts and verify's findings to `FILE`"},
+		}, sourceFlags()...),
+		Action: info,
+	}
+}
+
+func info(c *cli.Context) error {
+	path, err := onlyArgument(c)
+	if err == nil {
+		err = refuseInputAsOutput(c, path, c.String("html"))
+	}
+	if err != nil {
+		return err
+	}
+	return withPack(c, path, func(file string, data []byte) error {
+		pack, err := openSound(c.Context, data)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		directory, _ := packfile.Parse(data) // it has just opened
+		summary := overview.Of(directory, pack)
+		if c.IsSet("html") {
+			report, err := verify.File(c.Context, file, verify.Options{Threads: c.Int("threads")})
+			if err == nil {
+				err = writeTo(c.Context, c.String("html"), func(w io.Writer) error {
+					return summary.WritePage(w, filepath.Base(path), pack, report)
+				})
+			}
+			if err != nil || !c.Bool("json") {
+				return err
+			}
+		}
+		if c.Bool("json") {
+			return printJSON(summary)
+		}
+		_, err = fmt.Print(describePack(path, summary))
+		return err
+	})
+}
+
+func describePack(path string, o *overview.Overview) string {
+	const categoriesShown = 100
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: %s pack of %s, format version %d\n", plain.Line(path), o.Kind, plain.Size(o.Bytes), o.FormatVersion)
+	for _, table := range o.Tables {
+		fmt.Fprintf(&text, "%13s  %s\n", plain.Count(table.Rows), plain.Name(table.Name))
+	}
+	if len(o.Categories) > 0 {
+		fmt.Fprintf(&text, "\n%13s %8s  %s\n", "annotations", "id", "category")
+	}
+	for _, category := range o.Categories[:min(len(o.Categories), categoriesShown)] {
+		fmt.Fprintf(&text, "%13s %8s  %s\n", plain.Count(category.Annotations), category.ID, plain.Line(category.Name))
+	}
+	if more := len(o.Categories) - categoriesShown; more > 0 {
+		fmt.Fprintf(&text, "%24sand %s more, which --json and --html list\n", "", plain.Count(more))
+	}
+	const column = "%13s %10s  %-20s %s\n"
+	fmt.Fprintf(&text, "\n"+column, "values", "size", "type", "column")
+	for _, c := range o.Columns {
+		fmt.Fprintf(&text, column, plain.Count(c.Count), plain.Size(c.Bytes), c.Type+" "+c.Stored, plain.Line(c.Path))
+	}
+	if o.IndexBytes > 0 {
+		fmt.Fprintf(&text, column, "", plain.Size(o.IndexBytes), "", "the index")
+	}
+	return text.String()
+}

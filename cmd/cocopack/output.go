@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"unicode/utf16"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cocopack/cocopack/internal/atomicfile"
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+// printJSON writes only printable ASCII, since a terminal may be what shows it.
+func printJSON(value any) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	for _, unit := range utf16.Encode(bytes.Runes(encoded)) {
+		if unit <= '~' {
+			out.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	_, err = fmt.Println(&out)
+	return err
+}
+
+func refuseInputAsOutput(c *cli.Context, path, output string) error {
+	for _, input := range []string{path, c.String("split"), c.String("classes"), c.String("vg")} {
+		if atomicfile.Same(input, output) {
+			return fmt.Errorf("%s is the input itself, and would be lost; name another output", output)
+		}
+	}
+	return nil
+}
+
+// writeTo writes to standard output if path is "" or "-", straight to a pipe
+// or device, and otherwise replaces the file in one step.
+func writeTo(ctx context.Context, path string, write func(io.Writer) error) error {
+	if path == "" || path == "-" {
+		return plain.Cause(write(cancellable{ctx, os.Stdout}))
+	}
+	info, err := os.Stat(path)
+	// As /dev/stdout is, where replacing the file would undo the shell's >>.
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if open, openErr := stream.Stat(); err == nil && openErr == nil && os.SameFile(info, open) {
+			return plain.Cause(write(cancellable{ctx, stream}))
+		}
+	}
+	if err == nil && !info.Mode().IsRegular() {
+		stream, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		return write(cancellable{ctx, stream})
+	}
+	file, err := atomicfile.Create(path)
+	if err == nil {
+		defer file.Discard()
+		if err = write(cancellable{ctx, file}); err == nil {
+			err = file.Commit(ctx)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, plain.Cause(err))
+	}
+	return nil
+}
+
+type cancellable struct {
+	ctx context.Context
+	io.Writer
+}
+
+func (c cancellable) Write(data []byte) (int, error) {
+	if c.ctx.Err() != nil {
+		return 0, context.Cause(c.ctx)
+	}
+	return c.Writer.Write(data)
+}

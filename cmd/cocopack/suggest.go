@@ -1,0 +1,39 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"github.com/xrash/smetrics"
+
+	"github.com/cocopack/cocopack/internal/plain"
+)
+
+func unknownCommand(c *cli.Context) error {
+	names := commandNames(c.App)
+	if c.NArg() == 0 {
+		return usageError("name a command: %s", strings.Join(names, ", "))
+	}
+	typed := c.Args().First()
+	return usageError("unknown command %s%s", plain.Quote(typed), suggestion(typed, append(names, "--version")))
+}
+
+func onUsageError(c *cli.Context, err error, _ bool) error {
+	if typed, isUnknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); isUnknown {
+		return usageError("%v%s", err, suggestion(typed, flagNames(c.Command.Flags)))
+	}
+	return usageError("%v", err)
+}
+
+// suggestion offers the name that is most like what was typed, if any is close.
+func suggestion(typed string, names []string) (text string) {
+	const boostAbove, prefixLength = 0.7, 4 // Winkler's own
+	best := 0.75
+	for _, name := range names {
+		if likeness := smetrics.JaroWinkler(strings.ToLower(typed), strings.TrimLeft(name, "-"), boostAbove, prefixLength); likeness > best {
+			best, text = likeness, fmt.Sprintf("; did you mean %s?", name)
+		}
+	}
+	return text
+}

@@ -1,0 +1,41 @@
+// Package memory measures a job, which is a process and all beneath it, and
+// tells why it grows.
+package memory
+
+import "errors"
+
+// ErrGone means that there is no such process, or that it has ended.
+var ErrGone = errors.New("there is no such process")
+
+// Snapshot is a job at one time. All sizes are in bytes.
+type Snapshot struct {
+	Processes []Process `json:"processes"` // each before its children
+	// TotalPSS counts every page once, however many processes share it.
+	TotalPSS int64  `json:"total_pss"`
+	Packs    []Pack `json:"packs"`
+	// Denied are the processes that may not be read, and so are in no total.
+	Denied []int `json:"denied"`
+}
+
+// Process is one process of a job.
+type Process struct {
+	PID       int    `json:"pid"`
+	Parent    int    `json:"parent"`
+	Name      string `json:"name"`
+	RSS       int64  `json:"rss"`
+	PSS       int64  `json:"pss"`
+	Anonymous int64  `json:"anonymous"` // of no file, and shared with no process
+	Swap      int64  `json:"swap"`
+	Depth     int    `json:"-"` // below the job's first process
+
+	allocated int64  // anonymous or swapped, with what a fork still shares
+	started   uint64 // tells apart processes that had one id
+}
+
+// Pack is a pack that a job maps.
+type Pack struct {
+	Path      string `json:"path"`
+	Bytes     int64  `json:"bytes"`
+	Resident  int64  `json:"resident"` // that the job has touched, and is in memory
+	Processes int    `json:"processes"`
+}

@@ -1,0 +1,129 @@
+// Package overview sums up what a pack holds, for a terminal, a script or a web page.
+package overview
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/reader"
+	"github.com/cocopack/cocopack/schema"
+)
+
+// Overview describes a pack.
+type Overview struct {
+	Kind          string     `json:"kind"`
+	FormatVersion uint32     `json:"format_version"`
+	Bytes         int64      `json:"bytes"`
+	IndexBytes    int64      `json:"index_bytes"`
+	Tables        []Table    `json:"tables"`
+	Categories    []Category `json:"categories"`
+	Columns       []Column   `json:"columns"`
+}
+
+// Table is a top-level list.
+type Table struct {
+	Name string `json:"name"`
+	Rows int    `json:"rows"`
+}
+
+// Category is a category of a coco or voc pack.
+type Category struct {
+	ID          json.RawMessage `json:"id"`
+	Name        string          `json:"name"`
+	Annotations int             `json:"annotations"`
+}
+
+// Column holds the values of one type at one path.
+type Column struct {
+	Path   string `json:"path"`
+	Type   string `json:"type"`
+	Stored string `json:"stored,omitempty"` // how numbers are, such as uint16/100
+	Count  int    `json:"count"`
+	Bytes  int64  `json:"bytes"` // without those of the columns beneath it
+}
+
+// Of describes a pack, given as its directory and its reader.
+func Of(d *packfile.Directory, pack *reader.Pack) *Overview {
+	o := &Overview{Kind: d.KindName(), FormatVersion: d.Version, Bytes: d.FileLength, Tables: []Table{}, Categories: categories(pack)}
+	for _, table := range d.Tables {
+		o.Tables = append(o.Tables, Table{table.Name, table.Items.Count})
+	}
+	paths := d.ColumnPaths()
+	for c := range d.Columns() {
+		o.Columns = append(o.Columns, Column{paths[c], strings.ToLower(c.Kind.String()), stored(c), c.Count, size(c.Buffers())})
+	}
+	if d.Index != nil {
+		o.IndexBytes = size(d.Index.Buffers())
+	}
+	return o
+}
+
+func size(buffers []*packfile.Buffer) (bytes int64) {
+	for _, buffer := range buffers {
+		if buffer != nil {
+			bytes += buffer.Length
+		}
+	}
+	return bytes
+}
+
+func stored(c *packfile.Column) string {
+	if c.Kind != schema.ColumnKindInteger && c.Kind != schema.ColumnKindFloat && c.Kind != schema.ColumnKindNumber {
+		return ""
+	}
+	element := strings.ToLower(c.Values.Element.String())
+	if c.Decimals > 0 {
+		element += "/1" + strings.Repeat("0", int(c.Decimals))
+	}
+	return element
+}
+
+// Key returns text that is equal for ids that match: 7.0 is 7, and "7" is not.
+func Key(id reader.Value) string {
+	if number, ok := id.Int(); ok {
+		return strconv.FormatInt(number, 10)
+	} else if number, ok := id.Float(); ok && id.Kind() == reader.Float && number == math.Trunc(number) {
+		return strconv.FormatFloat(number+0, 'f', 0, 64)
+	}
+	var text bytes.Buffer
+	_ = id.WriteJSON(&text) // an id that is no JSON matches nothing of note
+	return text.String()
+}
+
+// Name returns what to call a category.
+func Name(category reader.Value) string {
+	if name, ok := category.Get("name").Text(); ok {
+		return name
+	}
+	return category.Get("id").String()
+}
+
+func categories(pack *reader.Pack) []Category {
+	found, counts := []Category{}, map[string]int{}
+	if kind := pack.Kind(); kind != "coco" && kind != "voc" {
+		return found
+	}
+	// Such a pack always has both tables.
+	annotations, _ := pack.Table(packfile.AnnotationsTable)
+	table, _ := pack.Table(packfile.CategoriesTable)
+	for row := range annotations.Len() {
+		annotation := annotations.Row(row)
+		counts[Key(annotation.Get("category_id"))]++
+		for i, segments := 0, annotation.Get("segments_info"); i < segments.Len(); i++ { // panoptic
+			counts[Key(segments.Index(i).Get("category_id"))]++
+		}
+	}
+	for row := range table.Len() {
+		key := Key(table.Row(row).Get("id"))
+		id := json.RawMessage(key)
+		if !json.Valid(id) {
+			id = json.RawMessage("null")
+		}
+		found = append(found, Category{id, Name(table.Row(row)), counts[key]})
+	}
+	return found
+}

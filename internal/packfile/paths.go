@@ -1,0 +1,27 @@
+package packfile
+
+import (
+	"github.com/cocopack/cocopack/internal/plain"
+	"github.com/cocopack/cocopack/schema"
+)
+
+// ColumnPaths returns where each column's values are in the source, such as annotations[].bbox[].
+func (d *Directory) ColumnPaths() map[*Column]string {
+	paths := map[*Column]string{d.Document: "document"}
+	for _, table := range d.Tables {
+		paths[table.Items] = plain.Name(table.Name) + "[]"
+	}
+	for c := range d.Columns() {
+		for _, child := range c.Children {
+			switch paths[child] = paths[c]; c.Kind {
+			case schema.ColumnKindRecord:
+				paths[child] += "." + plain.Name(child.Name)
+			case schema.ColumnKindList, schema.ColumnKindTuple:
+				paths[child] += "[]"
+			case schema.ColumnKindMap:
+				paths[child] += ".*"
+			}
+		}
+	}
+	return paths
+}

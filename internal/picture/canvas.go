@@ -1,0 +1,112 @@
+package picture
+
+import (
+	"image"
+	"image/color"
+	"image/draw"
+	"math"
+
+	"golang.org/x/image/font"
+	"golang.org/x/image/math/fixed"
+	"golang.org/x/image/vector"
+)
+
+// canvas draws shapes in the coordinates of annotations, which may lie anywhere.
+type canvas struct {
+	*image.RGBA
+	face   font.Face
+	stroke float64 // the width of lines, in pixels
+}
+
+// fill paints a polygon given as x, y, x, y and so on.
+func (c *canvas) fill(xy []float64, paint color.Color) {
+	const fewestNumbers = 6
+	if len(xy) < fewestNumbers {
+		return
+	}
+	// The rasterizer walks every row that an edge spans, even far outside.
+	reach := 4 * float64(max(c.Rect.Dx(), c.Rect.Dy()))
+	var bounds image.Rectangle
+	points := make([][2]float64, len(xy)/2)
+	for i := range points {
+		x, y := max(-reach, min(reach, xy[2*i])), max(-reach, min(reach, xy[2*i+1]))
+		if math.IsNaN(x + y) {
+			return
+		}
+		points[i], bounds = [2]float64{x, y}, bounds.Union(image.Rect(int(x)-1, int(y)-1, int(x)+1, int(y)+1))
+	}
+	if bounds = bounds.Intersect(c.Rect); bounds.Empty() {
+		return
+	}
+	shape := vector.NewRasterizer(bounds.Dx(), bounds.Dy())
+	for i, point := range points {
+		x, y := float32(point[0]-float64(bounds.Min.X)), float32(point[1]-float64(bounds.Min.Y))
+		if i == 0 {
+			shape.MoveTo(x, y)
+		} else {
+			shape.LineTo(x, y)
+		}
+	}
+	shape.ClosePath()
+	shape.Draw(c, bounds, image.NewUniform(paint), image.Point{})
+}
+
+func (c *canvas) line(x1, y1, x2, y2 float64, paint color.Color) {
+	length := math.Hypot(x2-x1, y2-y1)
+	dx, dy := c.stroke/2, 0.0
+	if length > 0 {
+		dx, dy = (x2-x1)/length*c.stroke/2, (y2-y1)/length*c.stroke/2
+	}
+	c.fill([]float64{x1 - dx - dy, y1 - dy + dx, x2 + dx - dy, y2 + dy + dx, x2 + dx + dy, y2 + dy - dx, x1 - dx + dy, y1 - dy - dx}, paint)
+}
+
+func (c *canvas) box(x, y, width, height float64, paint color.Color) {
+	c.line(x, y, x+width, y, paint)
+	c.line(x+width, y, x+width, y+height, paint)
+	c.line(x, y+height, x+width, y+height, paint)
+	c.line(x, y, x, y+height, paint)
+}
+
+func (c *canvas) dot(x, y, radius float64, paint color.Color) {
+	const corners = 12
+	var xy []float64
+	for i := range corners {
+		sin, cos := math.Sincos(2 * math.Pi * float64(i) / corners)
+		xy = append(xy, x+radius*cos, y+radius*sin)
+	}
+	c.fill(xy, paint)
+}
+
+// runs paints a mask whose runs go down the columns, starting outside it.
+func (c *canvas) runs(runs []float64, height int, paint color.Color) {
+	source, last := image.NewUniform(paint), float64(height)*float64(c.Rect.Dx())
+	for i, at := 0, 0.0; i < len(runs) && runs[i] >= 0 && at < last; i, at = i+1, at+runs[i] {
+		for from, to := int(at), int(min(at+runs[i], last)); i%2 == 1 && from < to; {
+			x, y := from/height, from%height
+			length := min(to-from, height-y)
+			draw.Draw(c, image.Rect(x, y, x+1, y+length), source, image.Point{}, draw.Over)
+			from += length
+		}
+	}
+}
+
+// label writes text above a point, or as near to there as fits.
+func (c *canvas) label(text string, x, y float64, paint color.Color) {
+	const margin = 2
+	metrics := c.face.Metrics()
+	width, height := font.MeasureString(c.face, text).Ceil()+2*margin, metrics.Height.Ceil()
+	left := int(max(0, min(x-c.stroke/2, float64(c.Rect.Dx()-width))))
+	top := int(max(0, min(y, float64(c.Rect.Dy()))-float64(height)))
+	draw.Draw(c, image.Rect(left, top, left+width, top+height), image.NewUniform(paint), image.Point{}, draw.Src)
+	pen := font.Drawer{Dst: c, Src: image.Black, Face: c.face, Dot: fixed.P(left+margin, top+metrics.Ascent.Floor())}
+	pen.DrawString(text)
+}
+
+func (c *canvas) canWrite(text string) bool {
+	for _, r := range text {
+		if _, ok := c.face.GlyphAdvance(r); !ok {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,175 @@
+// Package picture draws a sample's annotations as they are written, faults and all.
+package picture
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
+	"math"
+	"slices"
+
+	"golang.org/x/image/font/gofont/goregular"
+	"golang.org/x/image/font/opentype"
+
+	"github.com/cocopack/cocopack/internal/overview"
+	"github.com/cocopack/cocopack/internal/rle"
+	"github.com/cocopack/cocopack/reader"
+)
+
+// MaxPixels bounds a picture, which takes four bytes for each.
+const MaxPixels = 200_000_000
+
+// palette has light colours, on which black labels can be read.
+var palette = []color.NRGBA{
+	{255, 99, 88, 255}, {66, 214, 110, 255}, {88, 176, 255, 255}, {255, 208, 48, 255}, {226, 130, 255, 255},
+	{48, 224, 216, 255}, {255, 150, 56, 255}, {190, 230, 70, 255}, {255, 140, 190, 255}, {170, 170, 255, 255},
+}
+
+// object is an annotation with what its category says about it.
+type object struct {
+	reader.Value
+	category reader.Value
+	paint    color.NRGBA
+	box      []float64 // nil if it has none that can be drawn
+}
+
+// Draw returns a sample over its photograph, or over grey if that is nil.
+func Draw(sample reader.Sample, categories reader.Table, photo image.Image) (image.Image, error) {
+	objects, err := objectsOf(sample, categories)
+	if err != nil {
+		return nil, err
+	}
+	width, height := extent(sample.Image(), objects)
+	if photo != nil {
+		width, height = float64(photo.Bounds().Dx()), float64(photo.Bounds().Dy())
+	}
+	if width*height > MaxPixels {
+		return nil, fmt.Errorf("an image of %v x %v is too large to draw", width, height)
+	}
+	c := &canvas{RGBA: image.NewRGBA(image.Rect(0, 0, int(width), int(height))), stroke: max(2, math.Sqrt(width*height)/400)}
+	draw.Draw(c, c.Rect, image.NewUniform(color.Gray{48}), image.Point{}, draw.Src)
+	if photo != nil {
+		draw.Draw(c, c.Rect, photo, photo.Bounds().Min, draw.Over)
+	}
+	regular, _ := opentype.Parse(goregular.TTF) // it is built in
+	if c.face, err = opentype.NewFace(regular, &opentype.FaceOptions{Size: 6 * c.stroke, DPI: 72}); err != nil {
+		return nil, err
+	}
+	// In layers, so that no mask hides a label.
+	for _, layer := range []func(object){c.drawMask, c.drawOutline, c.drawLabel} {
+		for _, o := range objects {
+			layer(o)
+		}
+	}
+	return c.RGBA, nil
+}
+
+func objectsOf(sample reader.Sample, categories reader.Table) (objects []object, err error) {
+	rows := map[string]int{}
+	for row := range categories.Len() {
+		rows[overview.Key(categories.Row(row).Get("id"))] = row
+	}
+	add := func(annotation reader.Value, box []float64) {
+		o := object{Value: annotation, paint: color.NRGBA{255, 255, 255, 255}}
+		if row, known := rows[overview.Key(annotation.Get("category_id"))]; known {
+			o.category, o.paint = categories.Row(row), palette[row%len(palette)]
+		}
+		if len(box) == 4 && !slices.ContainsFunc(box, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+			o.box = box
+		}
+		objects = append(objects, o)
+	}
+	boxes, err := sample.Boxes()
+	for i, box := range boxes {
+		add(sample.Annotation(i), box[:])
+		for j, segments := 0, sample.Annotation(i).Get("segments_info"); j < segments.Len(); j++ { // panoptic
+			add(segments.Index(j), numbers(segments.Index(j).Get("bbox")))
+		}
+	}
+	return objects, err
+}
+
+func numbers(list reader.Value) []float64 {
+	values, _ := list.AppendFloats(nil)
+	return values
+}
+
+// extent returns the size in an image's record, or else one that its boxes fit.
+func extent(record reader.Value, objects []object) (width, height float64) {
+	const least, margin = 64, 16
+	width, _ = record.Get("width").Float()
+	height, _ = record.Get("height").Float()
+	if width >= 1 && height >= 1 {
+		return width, height
+	}
+	width, height = least, least
+	for _, o := range objects {
+		if o.box != nil {
+			width, height = max(width, o.box[0]+o.box[2]+margin), max(height, o.box[1]+o.box[3]+margin)
+		}
+	}
+	return width, height
+}
+
+func (c *canvas) drawMask(o object) {
+	const opacity = 110
+	paint, mask := o.paint, o.Get("segmentation")
+	paint.A = opacity
+	parts := []reader.Value{mask}
+	for i := range mask.Len() {
+		parts = append(parts, mask.Index(i))
+	}
+	for _, part := range parts {
+		runs := numbers(part.Get("counts"))
+		if text, isText := part.Get("counts").Text(); isText {
+			runs, _ = rle.AppendRuns(nil, text)
+		}
+		if size := numbers(part.Get("size")); len(size) == 2 && size[0] >= 1 && size[0] <= MaxPixels {
+			c.runs(runs, int(size[0]), paint)
+		}
+		c.fill(numbers(part), paint)
+	}
+}
+
+func (c *canvas) drawOutline(o object) {
+	if o.box != nil {
+		c.box(o.box[0], o.box[1], o.box[2], o.box[3], o.paint)
+	}
+	points := numbers(o.Get("keypoints"))
+	labelled := func(number float64) []float64 { // counted from 1
+		if number >= 1 && number <= float64(len(points)/3) && points[3*int(number)-1] > 0 {
+			return points[3*int(number)-3:]
+		}
+		return nil
+	}
+	for i, skeleton := 0, o.category.Get("skeleton"); i < skeleton.Len(); i++ {
+		if ends := numbers(skeleton.Index(i)); len(ends) == 2 {
+			if a, b := labelled(ends[0]), labelled(ends[1]); a != nil && b != nil {
+				c.line(a[0], a[1], b[0], b[1], color.White)
+			}
+		}
+	}
+	for number := range len(points) / 3 {
+		if point := labelled(float64(number + 1)); point != nil {
+			c.dot(point[0], point[1], 2*c.stroke, color.Black)
+			c.dot(point[0], point[1], 1.5*c.stroke, o.paint)
+		}
+	}
+}
+
+func (c *canvas) drawLabel(o object) {
+	const longest = 40
+	if o.box == nil {
+		return
+	}
+	text := []rune(overview.Name(o.category))
+	if o.category.Kind() == reader.Missing || !c.canWrite(string(text)) {
+		text = []rune("id " + o.Get("category_id").String())
+	}
+	label := string(text[:min(len(text), longest)])
+	if crowd, _ := o.Get("iscrowd").Float(); crowd != 0 {
+		label += " (crowd)"
+	}
+	c.label(label, o.box[0], o.box[1], o.paint)
+}

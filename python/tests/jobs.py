@@ -1,0 +1,67 @@
+"""jobs.py SORT [PACK] runs a small job whose memory behaves in one way, until it is killed."""
+
+import itertools
+import os
+import sys
+import time
+
+import cocopack
+
+MIB = 2**20
+
+
+def fork(work):
+    pid = os.fork()
+    if pid == 0:
+        work()
+        os._exit(0)
+    return pid
+
+
+def read_slowly(records, seconds):
+    for start in range(0, len(records), len(records) // 50):
+        sum(len(record) for record in records[start : start + len(records) // 50])
+        time.sleep(seconds / 50)
+
+
+def copying(records):
+    for _ in range(2):
+        fork(lambda: (read_slowly(records, 4), time.sleep(600)))
+
+
+def copying_in_each_epoch(records):
+    while True:
+        os.waitpid(fork(lambda: read_slowly(records, 1)), 0)
+
+
+def allocating(records):
+    fork(lambda: time.sleep(600))
+    for _ in range(400):
+        records.append(b"x" * MIB)
+        time.sleep(0.025)
+
+
+def batches_and_idle_workers(records):
+    for step in itertools.count():
+        batch = b"x" * (step % 4 * 10 * MIB)
+        os.waitpid(fork(lambda: time.sleep(0.15)), 0)
+        del batch
+        time.sleep(0.1)
+
+
+def one_step(records):
+    time.sleep(0.2)
+    records.append(b"x" * 50 * MIB)
+
+
+def reading_a_pack(records):
+    pack = cocopack.open(sys.argv[2])
+    for _ in range(2):
+        fork(lambda: ([len(sample.annotations()) for sample in pack], time.sleep(600)))
+
+
+if __name__ == "__main__":
+    annotations = [[i] * 30 for i in range(200_000)]
+    print("ready", flush=True)
+    globals()[sys.argv[1]](annotations)
+    time.sleep(600)
