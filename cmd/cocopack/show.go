@@ -46,11 +46,13 @@ func show(c *cli.Context) error {
 	}
 	return withPack(c, path, func(_ string, data []byte) error {
 		pack, err := reader.OpenBytes(data)
-		if err == nil && (pack.Kind() == "coco" || pack.Kind() == "voc") {
+		switch {
+		case err != nil:
+		case pack.Kind() == "coco" || pack.Kind() == "voc":
 			err = showSample(c, pack, id)
-		} else if err == nil && c.IsSet("png") {
+		case c.IsSet("png"):
 			err = fmt.Errorf("only COCO and VOC can be drawn, not %s", pack.Kind())
-		} else if err == nil {
+		default:
 			err = showRecord(pack, id)
 		}
 		if err != nil {

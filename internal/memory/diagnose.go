@@ -71,22 +71,22 @@ func (l *life) copied() int64 {
 // steadyGrowth returns what was allocated and kept, unless that was in one step,
 // as when a process starts.
 func (l *life) steadyGrowth() int64 {
-	const parts = 3
-	if len(l.allocated) < FewestSnapshots {
+	const parts = FewestSnapshots
+	if len(l.allocated) < parts {
 		return 0
 	}
 	// What it never fell below again, which leaves out batches that come and go.
-	floor := func(part int) int64 { return slices.Min(l.allocated[part*(len(l.allocated)-1)/parts:]) }
-	growing := 0
-	for part := range parts {
-		if floor(part+1)-floor(part) > noise/parts/2 {
-			growing++
+	floor := func(part int) int64 { return slices.Min(l.allocated[part*len(l.allocated)/parts:]) }
+	rises := 0
+	for part := 1; part < parts; part++ {
+		if floor(part)-floor(part-1) > noise/parts/2 {
+			rises++
 		}
 	}
-	if growing < parts-1 {
+	if rises < 2 {
 		return 0
 	}
-	return floor(parts) - floor(0)
+	return floor(parts-1) - floor(0)
 }
 
 // Diagnose returns the causes of growth, the largest first, or that there is none.
@@ -101,7 +101,7 @@ func (h *History) Diagnose() (found []Diagnosis) {
 		// A worker that started near the end is still setting itself up.
 		if growth := l.steadyGrowth(); growth > max(noise, most.Bytes) && len(l.allocated) >= h.snapshots/4 {
 			most = Diagnosis{"allocation", l.last.PID, growth, fmt.Sprintf(
-				"process %d keeps allocating, %s so far. Look for something that it collects, such as losses "+
+				"process %d keeps allocating, at least %s so far. Look for something that it collects, such as losses "+
 					"logged without detach(), or predictions. A pack does not cure this.", l.last.PID, plain.Memory(growth))}
 		}
 	}

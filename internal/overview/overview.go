@@ -54,6 +54,9 @@ func Of(d *packfile.Directory, pack *reader.Pack) *Overview {
 	}
 	paths := d.ColumnPaths()
 	for c := range d.Columns() {
+		if c.Count == 0 { // the items of lists that are all empty
+			continue
+		}
 		o.Columns = append(o.Columns, Column{paths[c], strings.ToLower(c.Kind.String()), stored(c), c.Count, size(c.Buffers())})
 	}
 	if d.Index != nil {

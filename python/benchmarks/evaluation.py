@@ -41,11 +41,11 @@ def evaluation(folder: Path) -> None:
             theirs["seconds"] / ours[5_000]["seconds"],
             largest_difference(theirs, ours[5_000]),
         )
-        figure = f"{cost(theirs)}: {ratio:.1f} times as long; statistics within {difference:.0e}"
+        figure = f"{cost(theirs)}: {ratio:.1f} times as long; statistics differ by {difference:g}"
         row(
             f"the same on {peer}",
             figure,
-            f"{target} times",
+            f"{target} times" if target > 1 else "no less",
             ratio >= target and difference <= 1e-12,
         )
     row("20,000 images", cost(ours[20_000]), "1 GiB", ours[20_000]["peak"] <= GIB)

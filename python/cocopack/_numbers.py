@@ -84,10 +84,13 @@ def _with_integers(doubles: NDArray[Any], bits: int) -> list[Any]:
 
 def mixed(column: Column) -> Decoder:
     flags, doubles, only_floats = _integer_flags(column), _doubles(column), floats(column)
+    values, few = column.values, _FEW if column.values.format == "d" else 0
 
     def decode(start: int, stop: int) -> list[Any]:
         bits = flags(start, stop)
-        return _with_integers(doubles(start, stop), bits) if bits else only_floats(start, stop)
+        if bits:
+            return _with_integers(doubles(start, stop), bits)
+        return values[start:stop].tolist() if stop - start < few else only_floats(start, stop)
 
     return decode
 

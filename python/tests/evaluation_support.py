@@ -25,13 +25,13 @@ def as_results(predictions, iou_type):
     return results
 
 
-def reference(dataset, predictions, iou_type):
+def reference(dataset, predictions, iou_type, **settings):
     truth = COCO()
     truth.dataset = copy.deepcopy(dataset)
     truth.createIndex()
     results = as_results(predictions, iou_type)
     evaluation = COCOeval(truth, truth.loadRes(results) if results else COCO(), iou_type)
-    evaluation.params.imgIds = list(predictions)
+    vars(evaluation.params).update(settings, imgIds=list(predictions))
     evaluation.evaluate()
     evaluation.accumulate()
     evaluation.summarize()

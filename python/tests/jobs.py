@@ -1,6 +1,7 @@
 """jobs.py SORT [PACK] runs a small job whose memory behaves in one way, until it is killed."""
 
 import itertools
+import mmap
 import os
 import sys
 import time
@@ -43,10 +44,11 @@ def allocating(records):
 
 def batches_and_idle_workers(records):
     for step in itertools.count():
-        batch = b"x" * (step % 4 * 10 * MIB)
-        os.waitpid(fork(lambda: time.sleep(0.15)), 0)
-        del batch
-        time.sleep(0.1)
+        size = (1 + step % 3) * 10 * MIB
+        with mmap.mmap(-1, size, mmap.MAP_PRIVATE) as batch:
+            batch[::4096] = bytes(size // 4096)
+            os.waitpid(fork(lambda: time.sleep(0.15)), 0)
+        time.sleep(0.25)
 
 
 def one_step(records):

@@ -182,11 +182,65 @@ def test_a_bad_batch_is_refused_whole(key, spoil, message, compiled):
         assert_same(ours, reference(dataset, {i: predictions[i] for i in earlier}, kind))
 
 
-def test_ground_truth_that_lacks_a_field(dataset, compiled):
-    annotation = dataset["annotations"][0]
-    del annotation["area"]
-    with pytest.raises(ValueError, match=f'image {annotation["image_id"]}: .* no "area"'):
-        CocoEvaluator(compiled(dataset), ["bbox"]).update(make_predictions(dataset))
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("area", None),
+        ("bbox", []),
+        ("bbox", "1234"),
+        ("segmentation", []),
+        ("segmentation", [[]]),
+        ("segmentation", [1, 2, 3, 4, 5, 6]),
+        ("keypoints", [1, 2, 2]),
+    ],
+)
+def test_ground_truth_that_cannot_be_used(key, value, compiled):
+    dataset = make_coco(faulty=False, keypoints=True)
+    predictions, annotation = make_predictions(dataset), dataset["annotations"][0]
+    annotation[key] = value
+    evaluator = CocoEvaluator(compiled(dataset), ["bbox", "segm", "keypoints"])
+    with pytest.raises(ValueError, match=f"image {annotation['image_id']}: .*{key}"):
+        evaluator.update(predictions)
+    assert [result.params.imgIds for result in finish(evaluator).values()] == [[]] * 3
+
+
+def test_ground_truth_in_odd_forms(compiled):
+    dataset = make_coco(faulty=False, keypoints=True)
+    predictions, evaluators = make_predictions(dataset), []
+    for _ in range(2):
+        evaluators.append(CocoEvaluator(compiled(dataset), ["bbox", "segm", "keypoints"]))
+        for annotation in dataset["annotations"]:
+            annotation["bbox"] = [*map(str, annotation["bbox"]), 0.5]
+            annotation["num_keypoints"] = None if annotation["num_keypoints"] else 0
+            if annotation["iscrowd"]:
+                runs = annotation["segmentation"]
+                runs.update({key: list(map(float, runs[key])) for key in runs})
+    usual, odd = (in_batches(evaluator, predictions) for evaluator in evaluators)
+    for kind in usual:
+        assert_same(odd[kind], usual[kind])
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("bbox", {"maxDets": [100, 300, 2]}),
+        ("bbox", {"iouThrs": np.array([0.5, 0.3]), "catIds": [7, 3]}),
+        ("segm", {"useCats": 0, "catIds": [7, 1, 90, 3]}),
+        ("keypoints", {"kpt_oks_sigmas": np.full(17, 0.01)}),
+    ],
+)
+def test_params(kind, settings, compiled):
+    dataset = make_coco(faulty=False, keypoints=kind == "keypoints")
+    predictions, evaluator = make_predictions(dataset), CocoEvaluator(compiled(dataset), [kind])
+    vars(evaluator.coco_eval[kind].params).update(settings)
+    theirs = reference(dataset, predictions, kind, **settings)
+    assert np.abs(in_batches(evaluator, predictions)[kind].stats - theirs.stats).max() <= 1e-12
+
+    evaluator.cleanup()
+    evaluator.update(predictions)
+    vars(evaluator.coco_eval[kind].params).update(settings)
+    with pytest.raises(RuntimeError, match="too late"):
+        evaluator.accumulate()
 
 
 def test_it_needs_neither_torch_nor_pycocotools(dataset, compiled):

@@ -32,7 +32,8 @@ class CocoEvaluator:
 
     def cleanup(self) -> None:
         """Forget all detections, for the next evaluation."""
-        categories = self.coco_gt.getCatIds()
+        self._category_ids = set(self.coco_gt.getCatIds())
+        categories = sorted(self._category_ids)
         self._matchers = {kind: Matcher(self._truth, kind, categories) for kind in self.iou_types}
         self.coco_eval = {kind: matcher.result for kind, matcher in self._matchers.items()}
 
@@ -45,7 +46,8 @@ class CocoEvaluator:
             matcher: matcher.prepare(self._detections(predictions, kind))
             for kind, matcher in self._matchers.items()
         }
-        unknown = {label for batch in batches.values() for label in batch.unknown_labels}
+        left_out = {label for batch in batches.values() for label in batch.unknown_labels}
+        unknown = left_out - self._category_ids
         if unknown and not self._has_warned:
             self._has_warned = True
             warnings.warn(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _IMAGES_AT_ONCE = 256
-_PARAMETERS = ("iouType", "iouThrs", "recThrs", "maxDets", "areaRng", "areaRngLbl", "useCats")
+_SETTINGS = ("iouThrs", "recThrs", "maxDets", "areaRng", "areaRngLbl", "useCats", "kpt_oks_sigmas")
 
 
 class Batch(NamedTuple):
@@ -29,40 +29,57 @@ class Batch(NamedTuple):
 
 
 class Matcher:
-    """Settings are attributes of pycocotools' Params, such as maxDets."""
+    """Its settings are result.params, as they are when the first batch comes."""
 
     def __init__(
         self, truth: GroundTruth, iou_type: str, category_ids: Iterable[Any], **settings: Any
     ) -> None:
         self._truth, self._iou_type = truth, iou_type
-        self._categories = {c: number for number, c in enumerate(sorted(set(category_ids)), 1)}
-        params = engine().Params(iou_type)
-        for name, value in settings.items():
-            setattr(params, name, value)
-        params.catIds = list(self._categories.values())
-        self._keypoint_count = len(params.kpt_oks_sigmas)
-        categories = [{"id": number, "name": str(number)} for number in params.catIds]
-        self._stream = engine().StreamingEval(categories, iou_type, params=params)
+        defaults = engine().Params(iou_type)
+        params = SimpleNamespace(**{name: getattr(defaults, name) for name in _SETTINGS})
+        params.iouThrs, params.recThrs = np.array(params.iouThrs), np.array(params.recThrs)
+        vars(params).update(settings, iouType=iou_type, catIds=list(category_ids), imgIds=[])
+        self.result = Result(params)
         self._seen = np.zeros(len(truth.image_ids), bool)
         self.detection_count = 0
+        self._stream: Any = None
+        self._settings: dict[str, Any] | None = None
+        self._finished_across: int | None = None  # how many ranks
 
-        shown = SimpleNamespace(**{name: getattr(params, name) for name in _PARAMETERS})
-        shown.iouThrs, shown.recThrs = np.array(shown.iouThrs), np.array(shown.recThrs)
-        shown.catIds, shown.imgIds = list(self._categories), []
-        self.result = Result(shown)
+    def _current_settings(self) -> dict[str, Any]:
+        params = self.result.params
+        return {name: np.array(getattr(params, name)).tolist() for name in (*_SETTINGS, "catIds")}
+
+    def _start(self) -> None:
+        if self._settings is not None:
+            return
+        ours, params = self.result.params, engine().Params(self._iou_type)
+        # Without useCats, pycocotools breaks ties in the order in which the ids are given.
+        ours.catIds = sorted(set(ours.catIds)) if ours.useCats else list(dict.fromkeys(ours.catIds))
+        ours.maxDets, ours.useCats = sorted(ours.maxDets), bool(ours.useCats)
+        self._settings = self._current_settings()
+        for name in _SETTINGS:
+            setattr(params, name, self._settings[name])
+        self._categories = {category: number for number, category in enumerate(ours.catIds, 1)}
+        params.catIds = list(self._categories.values())
+        self._keypoint_count = len(ours.kpt_oks_sigmas)
+        categories = [{"id": number, "name": str(number)} for number in params.catIds]
+        self._stream = engine().StreamingEval(categories, self._iou_type, params=params)
 
     def prepare(self, detections: Mapping[int, Detections]) -> Batch:
         """Check the detections of some images, by number. Nothing is counted yet."""
-        if self._stream is None:
+        if self._finished_across:
             raise RuntimeError("this evaluation is over; call cleanup() to start the next")
+        self._start()
         images, truth, found, unknown_labels = [], [], [], []
         for number, (labels, scores, shapes) in detections.items():
             if self._seen[number]:
                 continue  # the engine would keep the last
             try:
                 images.append(self._truth.image(number, self._iou_type))
-                truth += self._truth.annotations(number, self._iou_type, self._categories)
-                self._check(images[-1], scores, shapes)
+                own = self._truth.annotations(number, self._iou_type, self._categories)
+                self._check(images[-1], own, scores, shapes)
+                truth += own
             except ValueError as error:
                 raise ValueError(f"image {self._truth.image_ids[number]!r}: {error}") from None
             labels = as_array(labels)
@@ -75,7 +92,9 @@ class Matcher:
             return Batch(images, truth, np.concatenate([np.zeros((0, 7)), *found]), unknown_labels)
         return Batch(images, truth, [row for rows in found for row in rows], unknown_labels)
 
-    def _check(self, image: dict[str, Any], scores: Any, shapes: dict[str, Any]) -> None:
+    def _check(
+        self, image: dict[str, Any], truth: list[Any], scores: Any, shapes: dict[str, Any]
+    ) -> None:
         for name, values in {"scores": scores, **shapes}.items():
             if name != "segmentation" and np.isnan(np.asarray(values, float)).any():
                 raise ValueError(f"its {name} include NaN")
@@ -83,9 +102,12 @@ class Matcher:
         for mask in shapes.get("segmentation", ()):
             if list(mask["size"]) != size:
                 raise ValueError(f"a mask has the size {list(mask['size'])}, and the image {size}")
-        for points in shapes.get("keypoints", ()):
+        labelled = [annotation["keypoints"] for annotation in truth if "keypoints" in annotation]
+        for points in (*shapes.get("keypoints", ()), *labelled):
             if len(points) != 3 * self._keypoint_count:
-                raise ValueError(f"its keypoints are not {self._keypoint_count} of (x, y, flag)")
+                raise ValueError(
+                    f"its keypoints are not {self._keypoint_count} triples, one for each sigma"
+                )
 
     def _rows(self, number: int, detections: Detections) -> NDArray[Any] | list[Any]:
         categories, scores, shapes = detections
@@ -104,9 +126,14 @@ class Matcher:
 
     def finish(self, across_ranks: bool, all_images: bool = False) -> None:
         """Fill result.eval. With all_images, those that nobody has added count as undetected."""
-        if self._stream is None:
-            return
         rank, ranks = _ranks.position() if across_ranks else (0, 1)
+        if self._finished_across:
+            if ranks > self._finished_across:
+                raise RuntimeError("synchronize_between_processes() must come before accumulate()")
+            return
+        self._start()
+        if self._settings != self._current_settings():
+            raise RuntimeError("params were changed after the first update(), which is too late")
         if ranks > 1:
             streams = self._gather(rank, ranks)
             self._stream = (
@@ -114,7 +141,7 @@ class Matcher:
             )
         if rank == 0:
             self._accumulate(all_images)
-        self._stream = None
+        self._stream, self._finished_across = None, ranks
         if ranks > 1:
             outcome = pickle.dumps((self.result.eval, self.detection_count))
             self.result.eval, self.detection_count = pickle.loads(_ranks.broadcast(outcome, 0))

@@ -4,13 +4,53 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_left
-from typing import Any
+from typing import Any, Callable
 
 from .._coco import COCO
 from .._coco_views import ByImage
 from .._pack import Pack
 
 _NEEDED = {"bbox": ("bbox",), "segm": ("segmentation",), "keypoints": ("bbox", "keypoints")}
+
+
+def _floats(values: Any) -> list[float]:
+    if isinstance(values, str):
+        raise TypeError
+    return [float(value) for value in values]
+
+
+def _box(values: Any) -> list[float]:
+    x, y, width, height, *_ = _floats(values)
+    return [x, y, width, height]
+
+
+def _mask(shape: Any) -> Any:
+    if isinstance(shape, dict):
+        counts, (height, width) = shape["counts"], map(int, shape["size"])
+        runs = counts if isinstance(counts, (str, bytes)) else [int(run) for run in counts]
+        return {"counts": runs, "size": [height, width]}
+    polygons = [_floats(polygon) for polygon in shape]
+    if not any(len(polygon) > 4 for polygon in polygons):
+        raise ValueError
+    return polygons
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "width": int,
+    "height": int,
+    "area": float,
+    "bbox": _box,
+    "keypoints": _floats,
+    "segmentation": _mask,
+}
+
+
+def _read(record: Any, key: str) -> Any:
+    """Convert a field as pycocotools does in passing, so that the engine refuses nothing."""
+    try:
+        return _READERS[key](record[key])
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise ValueError(f'its ground truth has no "{key}" that can be used') from None
 
 
 class GroundTruth:
@@ -30,7 +70,7 @@ class GroundTruth:
         if iou_type != "segm":
             return {"id": number, "width": 0, "height": 0}
         image = self.coco.imgs[self.image_ids[number]]
-        return {"id": number, "width": int(image["width"]), "height": int(image["height"])}
+        return {"id": number, **{key: _read(image, key) for key in ("width", "height")}}
 
     def annotations(self, number: int, iou_type: str, categories: dict[Any, int]) -> list[Any]:
         """Return an image's annotations of some categories, by those categories' numbers."""
@@ -43,14 +83,11 @@ class GroundTruth:
             records = by_image.get(image_id, ())
         for record in records:
             if record["category_id"] in categories:
-                for key in needed:
-                    if record.get(key) is None:
-                        raise ValueError(f'an annotation of its ground truth has no "{key}"')
-                annotation = {key: record[key] for key in needed}
+                annotation = {key: _read(record, key) for key in needed}
                 annotation.update(image_id=number, category_id=categories[record["category_id"]])
                 annotation["iscrowd"] = int(bool(record.get("iscrowd")))
                 if iou_type == "keypoints":
-                    visible = sum(flag > 0 for flag in record["keypoints"][2::3])
-                    annotation["num_keypoints"] = int(record.get("num_keypoints", visible))
+                    visible = sum(flag > 0 for flag in annotation["keypoints"][2::3])
+                    annotation["num_keypoints"] = int(record.get("num_keypoints", visible) != 0)
                 result.append(annotation)
         return result

@@ -1,5 +1,6 @@
 """Runs a function on real gloo ranks."""
 
+import os
 import pickle
 
 import torch
@@ -9,7 +10,8 @@ def _rank(rank, count, folder, function, arguments):
     store = f"file://{folder}/store"
     torch.distributed.init_process_group("gloo", store, rank=rank, world_size=count)
     (folder / f"{rank}.pkl").write_bytes(pickle.dumps(function(rank, *arguments)))
-    torch.distributed.destroy_process_group()
+    torch.distributed.barrier()
+    os._exit(0)  # torch 2.1 can deadlock while it destroys a gloo group
 
 
 def on_ranks(count, folder, function, *arguments):

@@ -215,7 +215,7 @@ def assert_same_metrics(ours, theirs):
 
 @pytest.mark.parametrize("share", [slice(None), slice(40)])
 @pytest.mark.parametrize(
-    "options", [{}, {"tasks": ["segm"], "max_dets_per_image": 12}, {"kpt_oks_sigmas": [0.2] * 17}]
+    "options", [{}, {"tasks": ["segm"], "max_dets_per_image": 1}, {"kpt_oks_sigmas": [0.2] * 17}]
 )
 @pytest.mark.parametrize("keypoints", [False, True])
 def test_the_streaming_evaluator(keypoints, options, share, write):
@@ -264,7 +264,7 @@ def train(folder, ranks, marker=None):
     output.mkdir()
     (output / "train.py").write_text(script)
     command = [sys.executable, output / "train.py", output, str(ranks)]
-    subprocess.run(command, env={**os.environ, "DETECTRON2_DATASETS": str(folder)}, check=True)
+    subprocess.run(command, env={**os.environ, "DETECTRON2_DATASETS": str(folder)}, check=True, timeout=600)
     return [json.loads((output / f"{rank}.json").read_text()) for rank in range(ranks)]
 
 

@@ -43,6 +43,10 @@ def evaluate_shares(rank, path, ranks):
             is_padding = share is padded and step * ranks + rank >= len(ids)
             evaluator.update({ids[i]: tensors((others if is_padding else PREDICTIONS)[ids[i]])})
         results.append(finish(evaluator))
+    evaluator.cleanup()
+    evaluator.accumulate()
+    with pytest.raises(RuntimeError, match="must come before accumulate"):
+        evaluator.synchronize_between_processes()
     return results
 
 

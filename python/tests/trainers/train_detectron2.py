@@ -66,6 +66,7 @@ def main(rank, output, ranks):
         "packs": sorted({line.split()[-1] for line in _maps() if line.endswith(".cpk")}),
     }
     Path(output, f"{rank}.json").write_text(json.dumps(seen))
+    comm.synchronize()
 
 
 def _on_cpu(initialize):

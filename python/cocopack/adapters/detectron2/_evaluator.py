@@ -41,7 +41,7 @@ class StreamingCOCOEvaluator(Adapter, coco_evaluation.COCOEvaluator):  # type: i
 
     def _matcher(self, task: str) -> Matcher:
         if task not in self._matchers:
-            settings = {"maxDets": sorted(self._max_dets_per_image)}
+            settings = {"maxDets": self._max_dets_per_image}
             if task == "keypoints":
                 settings = (
                     {"kpt_oks_sigmas": list(self._kpt_oks_sigmas)} if self._kpt_oks_sigmas else {}
@@ -85,7 +85,7 @@ class StreamingCOCOEvaluator(Adapter, coco_evaluation.COCOEvaluator):  # type: i
             matcher = self._matcher(task)
             matcher.finish(across_ranks=self._distributed, all_images=True)
             if comm.is_main_process() or not self._distributed:
-                print(matcher.result._summarize(self._max_dets_per_image[-1]))
+                print(matcher.result._summarize(max(self._max_dets_per_image)))
                 result = matcher.result if matcher.detection_count else None
                 results[task] = self._derive_coco_results(
                     result, task, self._metadata.get("thing_classes")

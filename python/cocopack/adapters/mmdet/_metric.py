@@ -60,7 +60,7 @@ class StreamingCocoMetric(CocoMetric):
                 self._truth,
                 "segm" if metric == "segm" else "bbox",
                 self.cat_ids,
-                maxDets=sorted(self.proposal_nums),
+                maxDets=self.proposal_nums,
                 iouThrs=np.atleast_1d(self.iou_thrs).tolist(),
                 useCats=metric != "proposal",
             )
