@@ -74,6 +74,7 @@ complete -o default -F _cocopack cocopack
 
 func fishCompletion(app *cli.App) string {
 	var script strings.Builder
+	script.WriteString("complete -c cocopack -n __fish_use_subcommand -l version\n")
 	for _, command := range app.VisibleCommands() {
 		fmt.Fprintf(&script, "complete -c cocopack -f -n __fish_use_subcommand -a %s -d %q\n", command.Name, command.Usage)
 		for _, name := range flagNames(command.Flags) {

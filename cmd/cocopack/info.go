@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -31,7 +32,10 @@ func infoCommand() *cli.Command {
 func info(c *cli.Context) error {
 	path, err := onlyArgument(c)
 	if err == nil {
-		err = refuseInputAsOutput(c, path, c.String("html"))
+		err = cmp.Or(refuseInputAsOutput(c, path, c.String("html")), refuseOtherData(c.String("html"), ".html", ".htm"))
+	}
+	if c.String("html") == "-" && c.Bool("json") {
+		err = usageError("the page and --json cannot both go to standard output")
 	}
 	if err != nil {
 		return err

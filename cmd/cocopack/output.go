@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"unicode/utf16"
 
 	"github.com/urfave/cli/v2"
@@ -38,6 +41,16 @@ func refuseInputAsOutput(c *cli.Context, path, output string) error {
 		if atomicfile.Same(input, output) {
 			return fmt.Errorf("%s is the input itself, and would be lost; name another output", output)
 		}
+	}
+	return nil
+}
+
+// refuseOtherData catches `info --html val.cpk train.cpk`: a file may be
+// replaced only if its name ends in one of the extensions of what is written.
+func refuseOtherData(output string, extensions ...string) error {
+	info, err := os.Lstat(output)
+	if err == nil && !strings.HasPrefix(output, "/dev/") && info.Size() > 0 && !slices.Contains(extensions, strings.ToLower(filepath.Ext(output))) {
+		return fmt.Errorf("%s exists and is no %s file, and would be lost; remove it or name another output", output, extensions[0])
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -41,7 +42,7 @@ func show(c *cli.Context) error {
 		return usageError("show takes a pack and an id")
 	} else if c.IsSet("images") && !c.IsSet("png") {
 		return usageError("--images goes with --png")
-	} else if err := refuseInputAsOutput(c, path, c.String("png")); err != nil {
+	} else if err := cmp.Or(refuseInputAsOutput(c, path, c.String("png")), refuseOtherData(c.String("png"), ".png")); err != nil {
 		return err
 	}
 	return withPack(c, path, func(_ string, data []byte) error {
@@ -53,7 +54,7 @@ func show(c *cli.Context) error {
 		case c.IsSet("png"):
 			err = fmt.Errorf("only COCO and VOC can be drawn, not %s", pack.Kind())
 		default:
-			err = showRecord(pack, id)
+			err = showRecord(pack, data, id)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
@@ -62,13 +63,17 @@ func show(c *cli.Context) error {
 	})
 }
 
-func showRecord(pack *reader.Pack, id string) error {
-	table, err := pack.Table(packfile.ScenesTable)
-	if err != nil {
-		table, err = pack.Table(packfile.RecordsTable)
+func showRecord(pack *reader.Pack, data []byte, id string) error {
+	directory, _ := packfile.Parse(data) // it has just opened
+	name := packfile.RecordsTable
+	if directory.Table(packfile.ScenesTable) != nil {
+		name = packfile.ScenesTable
+	} else if len(directory.Tables) == 1 {
+		name = directory.Tables[0].Name
 	}
+	table, err := pack.Table(name)
 	if err != nil {
-		return errors.New("it has neither images nor a list of records; try `cocopack export`")
+		return fmt.Errorf("it has %s, and no one list of records; try `cocopack export`", plain.Counted(len(directory.Tables), "list"))
 	}
 	row, err := strconv.Atoi(id)
 	if err != nil {
@@ -112,6 +117,9 @@ func findSample(pack *reader.Pack, id string) (reader.Sample, error) {
 	if row := findRow(images, id, "file_name", "stem"); row >= 0 {
 		return pack.Sample(row)
 	}
+	if images.Len() == 0 {
+		return reader.Sample{}, errors.New("it has no images")
+	}
 	return reader.Sample{}, fmt.Errorf("no image has the id or the name %s; the first has the id %s", plain.Quote(id), images.Row(0).Get("id"))
 }
 
@@ -149,8 +157,7 @@ func drawSample(c *cli.Context, pack *reader.Pack, sample reader.Sample) (err er
 		if photo, err = picture.Photo(dir, names); err != nil {
 			return err
 		}
-		width, _ := sample.Image().Get("width").Float()
-		height, _ := sample.Image().Get("height").Float()
+		width, height := picture.RecordedSize(sample.Image())
 		if size := photo.Bounds().Size(); width > 0 && (width != float64(size.X) || height != float64(size.Y)) {
 			say("note: the file is %d x %d, but its record says %v x %v", size.X, size.Y, width, height)
 		}

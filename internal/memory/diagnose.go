@@ -12,12 +12,14 @@ const (
 	// noise is the growth, in bytes, that any Python process may show.
 	noise = 8 << 20
 	// FewestSnapshots is how many it takes to tell steady growth from a step.
-	FewestSnapshots = 4
+	FewestSnapshots = parts
+	// parts is how many a watch is cut into.
+	parts = 4
 )
 
 // Diagnosis is one cause of growth, or that there is none.
 type Diagnosis struct {
-	Cause   string `json:"cause"`         // "copy-on-read", "allocation", "flat" or "unknown"
+	Cause   string `json:"cause"`         // "copy-on-read", "allocation", "growth", "flat" or "unknown"
 	PID     int    `json:"pid,omitempty"` // of the process that allocates most
 	Bytes   int64  `json:"bytes"`
 	Message string `json:"message"`
@@ -26,8 +28,8 @@ type Diagnosis struct {
 // History follows a job from snapshot to snapshot. Its zero value is ready.
 type History struct {
 	lives      map[identity]*life
-	snapshots  int
-	mostCopied int64 // by the workers that were alive at one time
+	totals     []int64 // of the job's PSS without its packs, at each snapshot
+	mostCopied int64   // by the workers that were alive at one time
 }
 
 type identity struct {
@@ -38,7 +40,7 @@ type identity struct {
 type life struct {
 	first, last Process
 	allocated   []int64 // at each snapshot
-	isParent    bool
+	hasForked   bool
 }
 
 // Add records the next snapshot.
@@ -46,8 +48,13 @@ func (h *History) Add(s *Snapshot) {
 	if h.lives == nil {
 		h.lives = map[identity]*life{}
 	}
+	forkers := map[int]bool{}
+	for _, p := range s.Processes {
+		// A child that has started another program shares nothing.
+		forkers[p.Parent] = forkers[p.Parent] || p.allocated-p.Anonymous-p.Swap > noise/parts
+	}
 	var copied int64
-	for i, p := range s.Processes {
+	for _, p := range s.Processes {
 		l := h.lives[identity{p.PID, p.started}]
 		if l == nil {
 			l = &life{first: p}
@@ -55,12 +62,15 @@ func (h *History) Add(s *Snapshot) {
 		}
 		l.last, l.allocated = p, append(l.allocated, p.allocated)
 		// A parent's pages also turn private when its workers merely end.
-		l.isParent = l.isParent || i+1 < len(s.Processes) && s.Processes[i+1].Depth > p.Depth
-		if !l.isParent {
+		if l.hasForked = l.hasForked || forkers[p.PID]; !l.hasForked {
 			copied += l.copied()
 		}
 	}
-	h.snapshots, h.mostCopied = h.snapshots+1, max(h.mostCopied, copied)
+	total := s.TotalPSS
+	for _, pack := range s.Packs {
+		total -= pack.Resident
+	}
+	h.totals, h.mostCopied = append(h.totals, total), max(h.mostCopied, copied)
 }
 
 // copied returns the growth of private memory that no allocation explains.
@@ -68,25 +78,34 @@ func (l *life) copied() int64 {
 	return max(0, l.last.Anonymous-l.first.Anonymous-max(0, l.last.allocated-l.first.allocated))
 }
 
-// steadyGrowth returns what was allocated and kept, unless that was in one step,
-// as when a process starts.
-func (l *life) steadyGrowth() int64 {
-	const parts = FewestSnapshots
-	if len(l.allocated) < parts {
-		return 0
+// floors returns the least size in each part of a series, which leaves out
+// batches that come and go. It ignores the fall as a process ends.
+func floors(sizes []int64) (least [parts]int64) {
+	if len(sizes) < parts {
+		return least
 	}
-	// What it never fell below again, which leaves out batches that come and go.
-	floor := func(part int) int64 { return slices.Min(l.allocated[part*len(l.allocated)/parts:]) }
-	rises := 0
+	for spare := len(sizes) / (2 * parts); spare > 0 && sizes[len(sizes)-1] < sizes[len(sizes)*(parts-1)/parts]; spare-- {
+		sizes = sizes[:len(sizes)-1]
+	}
+	for part := range parts {
+		least[part] = slices.Min(sizes[part*len(sizes)/parts:])
+	}
+	return least
+}
+
+// steadyGrowth returns what was gained and kept, unless that was in one step,
+// as when a process starts.
+func steadyGrowth(sizes []int64) int64 {
+	least, rises := floors(sizes), 0
 	for part := 1; part < parts; part++ {
-		if floor(part)-floor(part-1) > noise/parts/2 {
+		if least[part]-least[part-1] > noise/parts/2 {
 			rises++
 		}
 	}
 	if rises < 2 {
 		return 0
 	}
-	return floor(parts-1) - floor(0)
+	return least[parts-1] - least[0]
 }
 
 // Diagnose returns the causes of growth, the largest first, or that there is none.
@@ -99,20 +118,31 @@ func (h *History) Diagnose() (found []Diagnosis) {
 	var most Diagnosis
 	for _, l := range h.lives {
 		// A worker that started near the end is still setting itself up.
-		if growth := l.steadyGrowth(); growth > max(noise, most.Bytes) && len(l.allocated) >= h.snapshots/4 {
+		if growth := steadyGrowth(l.allocated); growth > max(noise, most.Bytes) && len(l.allocated) >= len(h.totals)/parts {
 			most = Diagnosis{"allocation", l.last.PID, growth, fmt.Sprintf(
 				"process %d keeps allocating, at least %s so far. Look for something that it collects, such as losses "+
 					"logged without detach(), or predictions. A pack does not cure this.", l.last.PID, plain.Memory(growth))}
 		}
 	}
-	switch {
-	case most.Bytes > 0:
+	if most.Bytes > 0 {
 		found = append(found, most)
-	case found == nil && h.snapshots < FewestSnapshots:
-		return []Diagnosis{{Cause: "unknown", Message: "the job was not seen for long enough; watch it for longer, or more often."}}
-	case found == nil:
-		return []Diagnosis{{Cause: "flat", Message: "no process kept growing. If the total is too high all the same, see which processes hold it."}}
+	} else if found == nil {
+		return []Diagnosis{h.withoutCause()}
 	}
 	slices.SortFunc(found, func(a, b Diagnosis) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	return found
+}
+
+func (h *History) withoutCause() Diagnosis {
+	if len(h.totals) < FewestSnapshots {
+		return Diagnosis{Cause: "unknown", Message: "the job was not seen for long enough; watch it for longer, or more often."}
+	}
+	least := floors(h.totals)
+	if grown := least[parts-1] - least[0]; steadyGrowth(h.totals) > noise || least[parts-1]-least[parts-2] > noise {
+		return Diagnosis{"growth", 0, grown, fmt.Sprintf(
+			"the total grew by at least %s, but not steadily in any one process. Watch for longer, and look for "+
+				"workers that pile up and for shared memory, such as batches that are kept.", plain.Memory(grown))}
+	}
+	return Diagnosis{Cause: "flat", Message: "the job did not keep growing. If its total is too high all the same, see which " +
+		"processes hold it: workers with much private memory may have copied the annotations before the watch began."}
 }

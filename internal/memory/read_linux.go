@@ -18,12 +18,22 @@ import (
 
 // Read measures a process and all beneath it.
 func Read(pid int) (*Snapshot, error) {
+	const tries = 3
+	for try := 1; ; try++ {
+		// The pages of a process that ends midway would be counted in part only.
+		if snapshot, lost, err := read(pid); !lost || try == tries {
+			return snapshot, err
+		}
+	}
+}
+
+func read(pid int) (snapshot *Snapshot, lost bool, err error) {
 	all, err := procfs.AllProcs()
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	slices.SortFunc(all, func(a, b procfs.Proc) int { return a.PID - b.PID })
-	job := reader{Snapshot{Packs: []Pack{}, Denied: []int{}}, map[int][]procfs.ProcStat{}, map[string]*packUse{}}
+	job := reader{Snapshot{Packs: []Pack{}, Denied: []int{}}, map[int][]procfs.ProcStat{}, map[string]*packUse{}, false}
 	var root *procfs.ProcStat
 	for _, process := range all {
 		if stat, err := process.Stat(); err == nil && stat.PID == pid {
@@ -33,26 +43,27 @@ func Read(pid int) (*Snapshot, error) {
 		}
 	}
 	if root == nil {
-		return nil, ErrGone
+		return nil, false, ErrGone
 	}
 	switch job.add(*root, 0); {
 	case slices.Contains(job.Denied, pid):
-		return nil, errors.New("permission denied; run this as the user who owns the process, or as root")
+		return nil, false, errors.New("permission denied; run this as the user who owns the process, or as root")
 	case len(job.Processes) == 0 || job.Processes[0].PID != pid:
-		return nil, ErrGone
+		return nil, false, ErrGone
 	}
 	for _, path := range slices.Sorted(maps.Keys(job.packs)) {
 		use := job.packs[path]
 		// Pages that other jobs map too count only in part in the sum.
 		job.Packs = append(job.Packs, Pack{path, use.size, max(use.sumPSS, use.mostRSS), len(use.processes)})
 	}
-	return &job.Snapshot, nil
+	return &job.Snapshot, job.lost, nil
 }
 
 type reader struct {
 	Snapshot
 	children map[int][]procfs.ProcStat
 	packs    map[string]*packUse
+	lost     bool // a process ended while the job was read
 }
 
 type packUse struct {
@@ -60,12 +71,13 @@ type packUse struct {
 	processes             map[int]bool
 }
 
-// add passes over a process that ends meanwhile.
 func (r *reader) add(stat procfs.ProcStat, depth int) {
 	switch mappings, err := readMappings(stat.PID); {
 	case errors.Is(err, fs.ErrPermission):
 		r.Denied = append(r.Denied, stat.PID)
-	case err == nil && len(mappings) > 0:
+	case err != nil || len(mappings) == 0:
+		r.lost = r.lost || stat.State != "Z"
+	default:
 		p := Process{PID: stat.PID, Parent: stat.PPID, Name: stat.Comm, Depth: depth, started: stat.Starttime}
 		for _, m := range mappings {
 			p.RSS, p.PSS, p.Swap = p.RSS+m.rss, p.PSS+m.pss, p.Swap+m.swap

@@ -130,3 +130,23 @@ func categories(pack *reader.Pack) []Category {
 	}
 	return found
 }
+
+// EachObject visits a sample's annotations, or if they are panoptic, their segments.
+// A missing box is NaN.
+func EachObject(sample reader.Sample, visit func(object reader.Value, box [4]float64)) error {
+	boxes, err := sample.Boxes()
+	for i, box := range boxes {
+		segments := sample.Annotation(i).Get("segments_info")
+		if segments.Kind() != reader.List {
+			visit(sample.Annotation(i), box)
+		}
+		for j := range segments.Len() {
+			box = [4]float64{math.NaN()}
+			if numbers, _ := segments.Index(j).Get("bbox").AppendFloats(nil); len(numbers) == len(box) {
+				box = [4]float64(numbers)
+			}
+			visit(segments.Index(j), box)
+		}
+	}
+	return err
+}

@@ -69,18 +69,17 @@ func (p *page) measureSamples(pack *reader.Pack) error {
 		if err != nil {
 			return err
 		}
-		boxes, err := sample.Boxes()
-		if err != nil {
+		count := 0.0
+		if err := EachObject(sample, func(_ reader.Value, box [4]float64) {
+			if count++; box[2] >= 0 && box[3] >= 0 && !math.IsNaN(box[0]+box[2]*box[3]) {
+				p.BoxSizes = bySide
+				bySide[place(sides, math.Sqrt(box[2]*box[3]))].Count++
+			}
+		}); err != nil {
 			return err
 		}
 		p.PerImage = byObjects
-		byObjects[place(objects, float64(sample.Len()))].Count++
-		for _, box := range boxes {
-			if area := box[2] * box[3]; box[2] >= 0 && box[3] >= 0 && !math.IsNaN(area) {
-				p.BoxSizes = bySide
-				bySide[place(sides, math.Sqrt(area))].Count++
-			}
-		}
+		byObjects[place(objects, count)].Count++
 	}
 	scale(p.BoxSizes)
 	scale(p.PerImage)

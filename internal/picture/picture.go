@@ -12,6 +12,7 @@ import (
 	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/image/font/opentype"
 
+	"github.com/cocopack/cocopack/internal/number"
 	"github.com/cocopack/cocopack/internal/overview"
 	"github.com/cocopack/cocopack/internal/rle"
 	"github.com/cocopack/cocopack/reader"
@@ -70,23 +71,17 @@ func objectsOf(sample reader.Sample, categories reader.Table) (objects []object,
 	for row := range categories.Len() {
 		rows[overview.Key(categories.Row(row).Get("id"))] = row
 	}
-	add := func(annotation reader.Value, box []float64) {
+	add := func(annotation reader.Value, box [4]float64) {
 		o := object{Value: annotation, paint: color.NRGBA{255, 255, 255, 255}}
 		if row, known := rows[overview.Key(annotation.Get("category_id"))]; known {
 			o.category, o.paint = categories.Row(row), palette[row%len(palette)]
 		}
-		if len(box) == 4 && !slices.ContainsFunc(box, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
-			o.box = box
+		if !slices.ContainsFunc(box[:], func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+			o.box = box[:]
 		}
 		objects = append(objects, o)
 	}
-	boxes, err := sample.Boxes()
-	for i, box := range boxes {
-		add(sample.Annotation(i), box[:])
-		for j, segments := 0, sample.Annotation(i).Get("segments_info"); j < segments.Len(); j++ { // panoptic
-			add(segments.Index(j), numbers(segments.Index(j).Get("bbox")))
-		}
-	}
+	err = overview.EachObject(sample, add)
 	return objects, err
 }
 
@@ -95,12 +90,23 @@ func numbers(list reader.Value) []float64 {
 	return values
 }
 
+// RecordedSize returns the size in an image's record, even as text. It is 0 or NaN where missing.
+func RecordedSize(record reader.Value) (width, height float64) {
+	read := func(key string) (side float64) {
+		if text, isText := record.Get(key).Text(); isText {
+			side, _ = number.FromString(text)
+		} else {
+			side, _ = record.Get(key).Float()
+		}
+		return side
+	}
+	return read("width"), read("height")
+}
+
 // extent returns the size in an image's record, or else one that its boxes fit.
 func extent(record reader.Value, objects []object) (width, height float64) {
 	const least, margin = 64, 16
-	width, _ = record.Get("width").Float()
-	height, _ = record.Get("height").Float()
-	if width >= 1 && height >= 1 {
+	if width, height = RecordedSize(record); width >= 1 && height >= 1 {
 		return width, height
 	}
 	width, height = least, least
@@ -137,9 +143,9 @@ func (c *canvas) drawOutline(o object) {
 		c.box(o.box[0], o.box[1], o.box[2], o.box[3], o.paint)
 	}
 	points := numbers(o.Get("keypoints"))
-	labelled := func(number float64) []float64 { // counted from 1
-		if number >= 1 && number <= float64(len(points)/3) && points[3*int(number)-1] > 0 {
-			return points[3*int(number)-3:]
+	labelled := func(joint float64) []float64 { // counted from 1
+		if joint >= 1 && joint <= float64(len(points)/3) && points[3*int(joint)-1] > 0 {
+			return points[3*int(joint)-3:]
 		}
 		return nil
 	}
@@ -150,8 +156,8 @@ func (c *canvas) drawOutline(o object) {
 			}
 		}
 	}
-	for number := range len(points) / 3 {
-		if point := labelled(float64(number + 1)); point != nil {
+	for joint := range len(points) / 3 {
+		if point := labelled(float64(joint + 1)); point != nil {
 			c.dot(point[0], point[1], 2*c.stroke, color.Black)
 			c.dot(point[0], point[1], 1.5*c.stroke, o.paint)
 		}

@@ -3,6 +3,7 @@
 import itertools
 import mmap
 import os
+import subprocess
 import sys
 import time
 
@@ -27,7 +28,7 @@ def read_slowly(records, seconds):
 
 def copying(records):
     for _ in range(2):
-        fork(lambda: (read_slowly(records, 4), time.sleep(600)))
+        fork(lambda: [subprocess.Popen(["sleep", "600"]), read_slowly(records, 4), time.sleep(600)])
 
 
 def copying_in_each_epoch(records):
@@ -40,6 +41,21 @@ def allocating(records):
     for _ in range(400):
         records.append(b"x" * MIB)
         time.sleep(0.025)
+
+
+def allocating_until_it_ends(records):
+    for _ in range(100):
+        records.append(b"x" * MIB)
+        time.sleep(0.02)
+    records.clear()
+    time.sleep(0.1)
+    os._exit(0)
+
+
+def piling_up_workers(records):
+    for _ in range(30):
+        fork(lambda: [bytearray(b"x") * (5 * MIB), time.sleep(600)])
+        time.sleep(0.2)
 
 
 def batches_and_idle_workers(records):

@@ -39,6 +39,8 @@ def mem(*arguments):
         ("copying", "copy-on-read"),
         ("copying_in_each_epoch", "copy-on-read"),
         ("allocating", "allocation"),
+        ("allocating_until_it_ends", "allocation"),
+        ("piling_up_workers", "growth"),
         ("batches_and_idle_workers", "flat"),
         ("one_step", "flat"),
     ],

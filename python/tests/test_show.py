@@ -76,6 +76,7 @@ def test_any_numbers_can_be_drawn(value, draw):
 
 def test_an_image_without_a_size_fits_its_boxes(draw):
     assert draw({"bbox": [100, 10, 100, 10]}, image=()).shape == (64, 216, 3)
+    assert draw({}, image={"width": "30", "height": "20"}).shape == (20, 30, 3)
 
 
 @pytest.mark.parametrize(

@@ -264,7 +264,9 @@ def train(folder, ranks, marker=None):
     output.mkdir()
     (output / "train.py").write_text(script)
     command = [sys.executable, output / "train.py", output, str(ranks)]
-    subprocess.run(command, env={**os.environ, "DETECTRON2_DATASETS": str(folder)}, check=True, timeout=600)
+    subprocess.run(
+        command, env={**os.environ, "DETECTRON2_DATASETS": str(folder)}, check=True, timeout=600
+    )
     return [json.loads((output / f"{rank}.json").read_text()) for rank in range(ranks)]
 
 

@@ -115,7 +115,10 @@ def test_the_torchrun_example(large, cache):
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
     command = [*launch, "--standalone", "--local-addr", "127.0.0.1"]
     done = subprocess.run(
-        [*command, ROOT / "python/examples/torchrun_job.py", large], capture_output=True, text=True, timeout=600
+        [*command, ROOT / "python/examples/torchrun_job.py", large],
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
     assert done.returncode == 0, done.stderr
     (pack,) = cache.glob("*.cpk")
