@@ -1,4 +1,4 @@
-# Everything that these targets install or build goes under $(BUILD).
+# What these targets install or build goes under $(BUILD), but for the frameworks: see python/environments.
 PYTHON ?= python3
 FLATC ?= flatc
 FUZZTIME ?= 10m

@@ -19,7 +19,9 @@ import cocopack
 def building(source: Path, pack: Path) -> float:
     """Print the rows about the start, and return the seconds that pycocotools takes."""
     command = "cocopack", "build", source, "-o", pack
-    loads, builds, single = [], [], []
+    loads = []
+    builds: list[float] = []
+    single: list[float] = []
     parsers: dict[str, list[float]] = {"orjson": [], "hotcoco": []}
     for _ in range(3):  # in turn, so that a slow spell of the machine hits all
         loads.append(probe("pycocotools_load", source))
@@ -101,6 +103,7 @@ def peers(folder: Path) -> None:
     row("`annotations()`", f"{records:.2f} of `pickle.loads`", "1.35", records <= 1.35)
     by_ids(pack)
     times.update(reading.microseconds([Pycocotools(source)], source))
+    # Once it has its buffer, it reads with the same code.
     times.update({(RankPickles, m): t for (s, m), t in list(times.items()) if s is SharedPickles})
 
     jobs = {store: job.measure(name, source) for name, store in STORES.items()}

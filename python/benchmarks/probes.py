@@ -7,6 +7,7 @@ import gc
 import mmap
 import os
 import random
+import resource
 import sys
 import time
 from pathlib import Path
@@ -85,14 +86,15 @@ def first_epoch(path_state_and_hint: str) -> list[float]:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         else:
             file.read()
-    started = time.perf_counter()
+    faults, started = resource.getrusage(resource.RUSAGE_SELF).ru_majflt, time.perf_counter()
     pack = cocopack.open(path)
     pack._contents.file.bytes.madvise(getattr(mmap, f"MADV_{hint}"))
     pack[len(pack) // 2].annotations()
     first = time.perf_counter() - started
     for i in random.Random(0).sample(range(len(pack)), len(pack)):
         pack[i].image(), pack[i].annotations()
-    return [first, time.perf_counter() - started]
+    waits = resource.getrusage(resource.RUSAGE_SELF).ru_majflt - faults
+    return [first, time.perf_counter() - started, waits]
 
 
 def element_tree_loop(path: str) -> float:

@@ -40,17 +40,17 @@ def small(folder: Path) -> None:
 
 def cold(folder: Path) -> None:
     _, pack = train2017(folder)
-    table("Page cache", "`madvise`", "First sample", "First shuffled epoch")
+    table("Page cache", "`madvise`", "First sample", "First shuffled epoch", "Waits for the disk")
     hints = [("warm", "NORMAL"), *(("cold", hint) for hint in ("NORMAL", "RANDOM", "WILLNEED"))]
     runs: dict[tuple[str, str], list[Any]] = {hint: [] for hint in hints}
-    for _ in range(3):
+    for _ in range(5):
         for state, hint in hints:
             runs[state, hint].append(
                 json.loads(probe("first_epoch", f"{pack}:{state}:{hint}").output)
             )
     for (state, hint), results in runs.items():
-        first, epoch = map(median, zip(*results))
-        print(f"| {state} | `{hint}` | {first * 1e3:.0f} ms | {epoch:.1f} s |")
+        first, epoch, waits = map(median, zip(*results))
+        print(f"| {state} | `{hint}` | {first * 1e3:.0f} ms | {epoch:.1f} s | {waits:,} |")
 
 
 def sampled_annotations(source: Path) -> list[Any]:
