@@ -28,7 +28,7 @@ type Diagnosis struct {
 // History follows a job from snapshot to snapshot. Its zero value is ready.
 type History struct {
 	lives      map[identity]*life
-	totals     []int64 // of the job's PSS without its packs, at each snapshot
+	totals     []int64 // Snapshot.written of each
 	mostCopied int64   // by the workers that were alive at one time
 }
 
@@ -66,11 +66,7 @@ func (h *History) Add(s *Snapshot) {
 			copied += l.copied()
 		}
 	}
-	total := s.TotalPSS
-	for _, pack := range s.Packs {
-		total -= pack.Resident
-	}
-	h.totals, h.mostCopied = append(h.totals, total), max(h.mostCopied, copied)
+	h.totals, h.mostCopied = append(h.totals, s.written), max(h.mostCopied, copied)
 }
 
 // copied returns the growth of private memory that no allocation explains.
@@ -138,7 +134,8 @@ func (h *History) withoutCause() Diagnosis {
 		return Diagnosis{Cause: "unknown", Message: "the job was not seen for long enough; watch it for longer, or more often."}
 	}
 	least := floors(h.totals)
-	if grown := least[parts-1] - least[0]; steadyGrowth(h.totals) > noise || least[parts-1]-least[parts-2] > noise {
+	startedLate := least[parts-1] > slices.Max(h.totals[:len(h.totals)/2])+noise
+	if grown := least[parts-1] - least[0]; startedLate || steadyGrowth(h.totals) > noise {
 		return Diagnosis{"growth", 0, grown, fmt.Sprintf(
 			"the total grew by at least %s, but not steadily in any one process. Watch for longer, and look for "+
 				"workers that pile up and for shared memory, such as batches that are kept.", plain.Memory(grown))}

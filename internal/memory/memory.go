@@ -15,6 +15,11 @@ type Snapshot struct {
 	Packs    []Pack `json:"packs"`
 	// Denied are the processes that may not be read, and so are in no total.
 	Denied []int `json:"denied"`
+
+	// written is the PSS of what can be written to. That of libraries and packs
+	// changes whenever another job maps them.
+	written int64
+	lost    bool // a process ended while it was read
 }
 
 // Process is one process of a job.

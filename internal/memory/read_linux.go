@@ -18,22 +18,27 @@ import (
 
 // Read measures a process and all beneath it.
 func Read(pid int) (*Snapshot, error) {
+	// A process that forks or ends midway leaves pages counted in part only, so a
+	// snapshot is taken for sound if the next has the same processes.
 	const tries = 3
-	for try := 1; ; try++ {
-		// The pages of a process that ends midway would be counted in part only.
-		if snapshot, lost, err := read(pid); !lost || try == tries {
-			return snapshot, err
+	snapshot, err := read(pid)
+	for try := 0; try < tries && err == nil; try++ {
+		next, failure := read(pid)
+		if failure != nil || slices.EqualFunc(snapshot.Processes, next.Processes, func(a, b Process) bool { return a.PID == b.PID }) && !snapshot.lost {
+			break
 		}
+		snapshot = next
 	}
+	return snapshot, err
 }
 
-func read(pid int) (snapshot *Snapshot, lost bool, err error) {
+func read(pid int) (*Snapshot, error) {
 	all, err := procfs.AllProcs()
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	slices.SortFunc(all, func(a, b procfs.Proc) int { return a.PID - b.PID })
-	job := reader{Snapshot{Packs: []Pack{}, Denied: []int{}}, map[int][]procfs.ProcStat{}, map[string]*packUse{}, false}
+	job := reader{Snapshot{Packs: []Pack{}, Denied: []int{}}, map[int][]procfs.ProcStat{}, map[string]*packUse{}}
 	var root *procfs.ProcStat
 	for _, process := range all {
 		if stat, err := process.Stat(); err == nil && stat.PID == pid {
@@ -43,27 +48,26 @@ func read(pid int) (snapshot *Snapshot, lost bool, err error) {
 		}
 	}
 	if root == nil {
-		return nil, false, ErrGone
+		return nil, ErrGone
 	}
 	switch job.add(*root, 0); {
 	case slices.Contains(job.Denied, pid):
-		return nil, false, errors.New("permission denied; run this as the user who owns the process, or as root")
+		return nil, errors.New("permission denied; run this as the user who owns the process, or as root")
 	case len(job.Processes) == 0 || job.Processes[0].PID != pid:
-		return nil, false, ErrGone
+		return nil, ErrGone
 	}
 	for _, path := range slices.Sorted(maps.Keys(job.packs)) {
 		use := job.packs[path]
 		// Pages that other jobs map too count only in part in the sum.
 		job.Packs = append(job.Packs, Pack{path, use.size, max(use.sumPSS, use.mostRSS), len(use.processes)})
 	}
-	return &job.Snapshot, job.lost, nil
+	return &job.Snapshot, nil
 }
 
 type reader struct {
 	Snapshot
 	children map[int][]procfs.ProcStat
 	packs    map[string]*packUse
-	lost     bool // a process ended while the job was read
 }
 
 type packUse struct {
@@ -82,7 +86,9 @@ func (r *reader) add(stat procfs.ProcStat, depth int) {
 		for _, m := range mappings {
 			p.RSS, p.PSS, p.Swap = p.RSS+m.rss, p.PSS+m.pss, p.Swap+m.swap
 			p.Anonymous, p.allocated = p.Anonymous+min(m.anonymous, m.private), p.allocated+m.anonymous+m.swap
-			r.notePack(stat.PID, m)
+			if r.notePack(stat.PID, m); strings.Contains(m.permissions, "w") {
+				r.written += m.pss
+			}
 		}
 		r.Processes, r.TotalPSS = append(r.Processes, p), r.TotalPSS+p.PSS
 	}

@@ -63,8 +63,8 @@ def batches_and_idle_workers(records):
         size = (1 + step % 3) * 10 * MIB
         with mmap.mmap(-1, size, mmap.MAP_PRIVATE) as batch:
             batch[::4096] = bytes(size // 4096)
-            os.waitpid(fork(lambda: time.sleep(0.15)), 0)
-        time.sleep(0.25)
+            os.waitpid(fork(lambda: time.sleep(0.1)), 0)
+        time.sleep(0.35)
 
 
 def one_step(records):

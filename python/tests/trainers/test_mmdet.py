@@ -333,6 +333,6 @@ def test_training(ranks, tmp_path, cache):
         write_coco(dataset, tmp_path / "data/coco", *where)
     theirs, no_packs = train(tmp_path, ranks, [])
     ours, packs = train(tmp_path, ranks, documented_lines("MMDetection"))
-    assert (len(theirs) > 3, "loss_mask" in theirs[0], "coco/segm_mAP" in theirs[-1]) == (True,) * 3
+    assert (len(theirs) > 3, "loss_bbox" in theirs[0], "coco/bbox_mAP" in theirs[-1]) == (True,) * 3
     assert (ours, no_packs) == (theirs, [[]] * ranks)
     assert packs == [sorted(map(str, cache.glob("*.cpk")))] * ranks != no_packs

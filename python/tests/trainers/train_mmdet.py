@@ -9,6 +9,8 @@ import mmdet
 import mmengine.runner
 import torch
 
+torch.set_num_threads(1)
+torch.backends.mkldnn.enabled = False  # in torch 2.1, its backward pass can hang on such small maps
 if not torch.cuda.is_available():  # mmengine picks a GPU for each rank even with gloo
     torch.cuda.set_device = lambda device: None
     initialize = torch.nn.parallel.DistributedDataParallel.__init__
