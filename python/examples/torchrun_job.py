@@ -43,6 +43,10 @@ def collate(samples: list[tuple[Any, Any]]) -> list[Any]:
     return [torch.cat(parts) for parts in zip(*samples)]
 
 
+def say(line: str) -> None:
+    sys.stdout.write(line + "\n")  # print would write twice, and ranks share the output
+
+
 def main(path: str) -> None:
     dist.init_process_group("gloo")
     dataset: Any = Boxes(path)
@@ -62,8 +66,8 @@ def main(path: str) -> None:
             totals += torch.tensor([len(boxes), loss.item()])
         dist.all_reduce(totals)
         if dist.get_rank() == 0:
-            print(f"epoch {epoch}: {totals[0]:.0f} boxes, loss {totals[1] / totals[0]:.3f}")
-    print(f"rank {dist.get_rank()} read {dataset.pack}\n", end="")  # in one write
+            say(f"epoch {epoch}: {totals[0]:.0f} boxes, loss {totals[1] / totals[0]:.3f}")
+    say(f"rank {dist.get_rank()} read {dataset.pack}")
     dist.destroy_process_group()
 
 
