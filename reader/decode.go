@@ -32,7 +32,10 @@ func (b *budget) spend(v Value) (Kind, error) {
 	if *b < 0 {
 		return Invalid, errOutOfRange
 	}
-	return kind, v.Err()
+	if kind == Invalid {
+		return kind, v.Err()
+	}
+	return kind, nil
 }
 
 // Decode copies the value into plain Go values: nil, bool, int64, *big.Int,

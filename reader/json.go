@@ -3,16 +3,11 @@ package reader
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"math"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/text"
-	"github.com/cocopack/cocopack/schema"
 )
 
 // WriteJSON writes the value as JSON that Python's json module reads back to
@@ -21,10 +16,27 @@ import (
 // that are no strings in quotes. Bytes and complex numbers are an error, and so
 // are two keys that would be written alike, such as 1 and "1".
 func (v Value) WriteJSON(w io.Writer) error {
-	e := jsonWriter{budget: v.budget(), out: w, flushAt: 1 << 16}
+	e := jsonWriter{budget: v.budget(), out: w, flushAt: flushBytes}
 	if err := e.value(v); err != nil {
 		return err
 	}
+	return e.flush()
+}
+
+// Export writes the Document as WriteJSON does, and a newline. It uses up to
+// threads cores, and a few megabytes for each. Calls to w come one at a time,
+// but from any goroutine, and none after one has failed.
+func (p *Pack) Export(w io.Writer, threads int) error {
+	return p.export(w, batching{threads: min(threads, mostThreads), size: batchBytes})
+}
+
+func (p *Pack) export(w io.Writer, batches batching) error {
+	document := p.Document()
+	e := jsonWriter{budget: document.budget(), out: w, flushAt: flushBytes, batches: batches}
+	if err := e.value(document); err != nil {
+		return err
+	}
+	e.buf = append(e.buf, '\n')
 	return e.flush()
 }
 
@@ -48,22 +60,54 @@ func (v Value) String() string {
 	return string(e.buf)
 }
 
+// flushBytes is how much JSON is gathered for one write.
+const flushBytes = 1 << 16
+
 // jsonWriter writes straight from the columns. encoding/json would need decoded
 // copies, and cannot write NaN, lone surrogates or 1.0 as Python reads them.
 type jsonWriter struct {
 	budget
-	out     io.Writer // nil to stop when buf is full
-	buf     []byte
-	flushAt int // in bytes of buf
+	out      io.Writer // nil to stop when buf is full
+	buf      []byte
+	flushAt  int // in bytes of buf
+	flushed  int // bytes that have left buf
+	batches  batching
+	prefetch prefetcher
+}
+
+// written returns the bytes of JSON so far.
+func (e *jsonWriter) written() int { return e.flushed + len(e.buf) }
+
+func (e *jsonWriter) flushIfFull() error {
+	if len(e.buf) < e.flushAt {
+		return nil
+	}
+	return e.flush()
 }
 
 func (e *jsonWriter) flush() error {
 	if e.out == nil {
 		return io.ErrShortWrite
 	}
-	_, err := e.out.Write(e.buf)
+	err := e.send(e.buf)
 	e.buf = e.buf[:0]
 	return err
+}
+
+func (e *jsonWriter) send(data []byte) error {
+	if len(data) == 0 {
+		return nil
+	}
+	e.flushed += len(data)
+	_, err := e.out.Write(data)
+	return err
+}
+
+// separate puts a comma before each item or member but the first.
+func (e *jsonWriter) separate(i int) {
+	if i > 0 {
+		e.buf = append(e.buf, ',')
+	}
 }
 
 func (e *jsonWriter) value(v Value) error {
@@ -76,12 +120,9 @@ func (e *jsonWriter) value(v Value) error {
 	case Int:
 		e.buf = strconv.AppendInt(e.buf, only(v.Int()), 10)
 	case Float:
-		e.buf = appendFloat(e.buf, only(v.Float()))
+		e.buf = text.AppendFloat(e.buf, only(v.Float()))
 	case BigInt:
-		if !packfile.IsBigInteger(v.bytes()) {
-			return errBadInteger
-		}
-		e.buf = append(e.buf, v.bytes()...)
+		err = e.bigInteger(v.bytes())
 	case String:
 		err = e.text(v.bytes())
 	case Bytes:
@@ -93,100 +134,10 @@ func (e *jsonWriter) value(v Value) error {
 	case Object:
 		err = e.object(v)
 	}
-	if err == nil && len(e.buf) >= e.flushAt {
-		return e.flush()
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func (e *jsonWriter) list(v Value) error {
-	e.buf = append(e.buf, '[')
-	for i := range v.Len() {
-		if i > 0 {
-			e.buf = append(e.buf, ',')
-		}
-		if err := e.value(v.Index(i)); err != nil {
-			return within(fmt.Sprintf("[%d]", i), err)
-		}
-	}
-	e.buf = append(e.buf, ']')
-	return nil
-}
-
-func (e *jsonWriter) object(v Value) error {
-	var written writtenKeys
-	if e.out != nil && keysMayCollide(v) { // a message need not read back
-		written = writtenKeys{}
-	}
-	e.buf = append(e.buf, '{')
-	separator := ""
-	for m := range v.members() {
-		if written != nil {
-			if err := written.add(m); err != nil {
-				return err
-			}
-		}
-		e.buf = append(e.buf, separator...)
-		separator = ","
-		err := e.key(m)
-		e.buf = append(e.buf, ':')
-		if err == nil {
-			err = e.value(m.value)
-		}
-		if err != nil {
-			return within("."+m.label(), err)
-		}
-	}
-	e.buf = append(e.buf, '}')
-	return nil
-}
-
-// keysMayCollide reports whether an object has a key that JSON can confuse with
-// another: one that is no string, or whose lone surrogates may read as a pair.
-func keysMayCollide(object Value) bool {
-	if object.column.Kind != schema.ColumnKindMap {
-		return false
-	}
-	keys := object.column.Children[mapKeys]
-	if keys.Kind == schema.ColumnKindInteger {
-		return false
-	}
-	for at := object.start; at < object.stop; at++ {
-		key := object.pack.value(keys, at)
-		if key.Kind() != String || !utf8.Valid(key.bytes()) {
-			return true
-		}
-	}
-	return false
-}
-
-// writtenKeys holds the keys of one object, as JSON.
-type writtenKeys map[string]bool
-
-func (w writtenKeys) add(m member) error {
-	key := jsonWriter{budget: m.key.budget(), flushAt: math.MaxInt}
-	if err := key.key(m); err != nil {
-		return within("."+m.label(), err)
-	}
-	if w[string(key.buf)] {
-		const longest = 80
-		return noJSON{what: fmt.Sprintf("two keys that are both written %.*s", longest, key.buf)}
-	}
-	w[string(key.buf)] = true
-	return nil
-}
-
-func (e *jsonWriter) key(m member) error {
-	switch m.key.Kind() {
-	case Missing:
-		return e.text([]byte(m.name))
-	case String:
-		return e.value(m.key)
-	}
-	e.buf = append(e.buf, '"')
-	err := e.value(m.key)
-	e.buf = append(e.buf, '"')
-	return err
+	return e.flushIfFull()
 }
 
 // noJSON is a value that JSON has no form for.

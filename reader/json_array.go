@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/text"
 )
 
 // array writes a numpy array as nested lists.
@@ -25,8 +26,7 @@ func (e *jsonWriter) array(v Value) error {
 	if len(a.Data) == 0 && leafCount(a.Shape) > mostEmpty {
 		return noJSON{what: "an empty array of millions of rows"}
 	}
-	next := 0
-	return e.axis(&a, a.Shape, &next)
+	return e.axis(&a, a.Shape, 0)
 }
 
 // leafCount returns how many elements or empty lists a shape is written as.
@@ -38,28 +38,33 @@ func leafCount(shape []int) int {
 	return count
 }
 
-// axis writes the part of an array that has a shape and starts at element
-// *next, and moves *next past it.
-func (e *jsonWriter) axis(a *packfile.Array, shape []int, next *int) error {
+// axis writes one of the parts of an array that have a shape, counting them in C order.
+func (e *jsonWriter) axis(a *packfile.Array, shape []int, part int) error {
 	if len(shape) == 0 {
-		if err := e.element(a, *next); err != nil {
+		return e.element(a, part)
+	}
+	e.buf = append(e.buf, '[')
+	var err error
+	if e.batches.areUsed() {
+		shared := *a // so that only this path puts it on the heap
+		err = e.inBatches(shape[0], func(w *jsonWriter, from, to int) error { return w.slices(&shared, shape, part, from, to) })
+	} else {
+		err = e.slices(a, shape, part, 0, shape[0])
+	}
+	e.buf = append(e.buf, ']')
+	return err
+}
+
+// slices writes a range of a part's first axis.
+func (e *jsonWriter) slices(a *packfile.Array, shape []int, part, from, to int) error {
+	for i := from; i < to; i++ {
+		e.separate(i)
+		if err := e.axis(a, shape[1:], part*shape[0]+i); err != nil {
 			return err
 		}
-		*next++
-	} else {
-		e.buf = append(e.buf, '[')
-		for i := range shape[0] {
-			if i > 0 {
-				e.buf = append(e.buf, ',')
-			}
-			if err := e.axis(a, shape[1:], next); err != nil {
-				return err
-			}
+		if err := e.flushIfFull(); err != nil {
+			return err
 		}
-		e.buf = append(e.buf, ']')
-	}
-	if len(e.buf) >= e.flushAt {
-		return e.flush()
 	}
 	return nil
 }
@@ -73,13 +78,13 @@ func (e *jsonWriter) element(a *packfile.Array, i int) error {
 	case 'u':
 		e.buf = strconv.AppendUint(e.buf, t.Uint(a.Element(i)), 10)
 	case 'f':
-		e.buf = appendFloat(e.buf, t.Float(a.Element(i)))
+		e.buf = text.AppendFloat(e.buf, t.Float(a.Element(i)))
 	default:
-		text, ok := t.AppendText(nil, a.Element(i))
+		characters, ok := t.AppendText(nil, a.Element(i))
 		if !ok {
 			return noJSON{what: "text that is not Unicode"}
 		}
-		return e.text(text)
+		return e.text(characters)
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (v Value) Get(key string) Value {
 	}
 	// A map keeps its keys as data. For a record this range is empty.
 	for at := v.start; at < v.stop; at++ {
-		name := v.pack.value(v.column.Children[mapKeys], at)
+		name := v.keyAt(at)
 		if name.Kind() == Invalid {
 			return name
 		}
@@ -113,21 +113,35 @@ func (v Value) members() iter.Seq[member] {
 			}
 		}
 		for at := v.start; at < v.stop; at++ {
-			m := member{key: v.pack.value(v.column.Children[mapKeys], at)}
-			switch m.key.Kind() {
-			case String:
-				m.name = string(m.key.bytes())
-				m.value = v.filled(m.name, v.column.Children[mapValues], at)
-			case Invalid:
-				m.value = m.key
-			default:
-				m.value = v.pack.value(v.column.Children[mapValues], at)
-			}
-			if !yield(m) {
+			if !yield(v.memberAt(at)) {
 				return
 			}
 		}
 	}
+}
+
+// memberAt returns the member of a map at a position in its columns.
+func (v Value) memberAt(at int) member {
+	var m member
+	m.key, m.value = v.entryAt(at)
+	m.name, _ = m.key.Text()
+	return m
+}
+
+func (v Value) keyAt(at int) Value { return v.pack.value(v.column.Children[mapKeys], at) }
+
+// entryAt is memberAt without a copy of the key.
+func (v Value) entryAt(at int) (key, value Value) {
+	key = v.keyAt(at)
+	if key.Kind() == Invalid {
+		return key, key
+	}
+	if key.Kind() == String && v.column == v.pack.dir.Document {
+		if table := v.pack.lists[string(key.bytes())]; table != nil {
+			return key, v.pack.value(table, 0)
+		}
+	}
+	return key, v.pack.value(v.column.Children[mapValues], at)
 }
 
 // field returns what a record has in one of its column's children, or Missing.
@@ -135,7 +149,7 @@ func (v Value) field(field *packfile.Column) Value {
 	if v.pack.closed {
 		return v
 	}
-	at, ok := field.Locate(v.at, v.column.Count)
+	at, ok := locate(field, v.at, v.column.Count)
 	if !ok {
 		return Value{}
 	}

@@ -73,7 +73,7 @@ func (p *Pack) value(c *packfile.Column, at int) Value {
 	switch {
 	case c.Kind == schema.ColumnKindUnion:
 		for _, branch := range c.Children {
-			if place, found := branch.Locate(at, c.Count); found {
+			if place, found := locate(branch, at, c.Count); found {
 				return p.value(branch, place)
 			}
 		}
@@ -96,10 +96,15 @@ func (v Value) Kind() Kind {
 		return Missing
 	case v.pack != nil && v.pack.closed:
 		return Invalid
-	case v.column.Integers != nil && v.column.Integers.Int(v.at) == 1: // in a column that mixes integers and floats
+	case isMarkedInteger(v.column, v.at):
 		return Int
 	}
 	return kinds[v.column.Kind]
+}
+
+// isMarkedInteger reports whether a column mixes integers and floats, and has an integer at a position.
+func isMarkedInteger(c *packfile.Column, at int) bool {
+	return c.Integers != nil && c.Integers.Data[at>>3]>>(at&7)&1 == 1
 }
 
 var errOutOfRange = packfile.Damaged("an offset or a row number is out of range; run `cocopack verify`")
@@ -128,22 +133,30 @@ func (v Value) Int() (value int64, ok bool) {
 	if v.Kind() != Int {
 		return 0, false
 	}
-	value = v.column.Values.Int(v.at)
-	if v.column.Decimals > 0 { // it is scaled like the floats beside it
-		value /= int64(packfile.PowersOfTen[v.column.Decimals])
+	return integerAt(v.column, v.at), true
+}
+
+func integerAt(c *packfile.Column, at int) int64 {
+	value := c.Values.Int(at)
+	if c.Decimals > 0 { // it is scaled like the floats beside it
+		value /= int64(packfile.PowersOfTen[c.Decimals])
 	}
-	return value, true
+	return value
 }
 
 // Float returns a Float, or the nearest float64 to an Int or BigInt.
 func (v Value) Float() (value float64, ok bool) {
 	switch v.Kind() {
 	case Int, Float:
-		return v.column.Values.Float(v.at) / packfile.PowersOfTen[v.column.Decimals], true
+		return floatAt(v.column, v.at), true
 	case BigInt:
 		return text.ParseFloat(v.bytes()), true
 	}
 	return 0, false
+}
+
+func floatAt(c *packfile.Column, at int) float64 {
+	return c.Values.Float(at) / packfile.PowersOfTen[c.Decimals]
 }
 
 // Text returns a String. A lone surrogate in it takes three bytes, as if it
@@ -183,9 +196,8 @@ func (v Value) AppendFloats(dst []float64) (result []float64, ok bool) {
 	if v.Kind() != List {
 		return dst, false
 	}
-	items := v.column.Children[0]
-	allNumbers := kinds[items.Kind] == Int || kinds[items.Kind] == Float
-	if allNumbers && v.column != v.pack.sourceOrdered { // they lie side by side, in order
+	if v.holdsNumbersInOrder() {
+		items := v.column.Children[0]
 		dst = packfile.WithRoom(dst, v.Len())
 		return items.Values.AppendFloats(dst, v.start, v.stop, packfile.PowersOfTen[items.Decimals]), true
 	}
@@ -202,6 +214,13 @@ func (v Value) AppendFloats(dst []float64) (result []float64, ok bool) {
 	}
 	return result, true
 }
+
+// holdsNumbersInOrder reports whether the items of a List are numbers that lie side by side.
+func (v Value) holdsNumbersInOrder() bool {
+	return holdsNumbers(v.column.Children[0]) && v.column != v.pack.sourceOrdered
+}
+
+func holdsNumbers(c *packfile.Column) bool { return kinds[c.Kind] == Int || kinds[c.Kind] == Float }
 
 // nothing returns what a step that leads nowhere gives.
 func (v Value) nothing() Value {

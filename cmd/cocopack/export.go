@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cocopack/cocopack/internal/guard"
+	"github.com/cocopack/cocopack/internal/packfile"
 )
 
 func exportCommand() *cli.Command {
@@ -54,15 +55,12 @@ func exportJSON(c *cli.Context, path string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		err = writeTo(c.Context, output, func(w io.Writer) error {
-			if err := pack.Document().WriteJSON(w); err != nil {
-				return err
-			}
-			_, err := io.WriteString(w, "\n")
-			return err
-		})
+		err = writeTo(c.Context, output, func(w io.Writer) error { return pack.Export(w, threadsOf(c)) })
 		if err != nil {
 			return fmt.Errorf("cannot write the JSON: %w", err)
+		}
+		if packfile.HasPackName(output.Path) { // not refused, since version 0.1.0 allows it
+			say("note: %s holds JSON, though it is named as a pack; `cocopack build` makes packs", output.Path)
 		}
 		return nil
 	})

@@ -90,7 +90,10 @@ func replace(ctx context.Context, output *guard.Output, write func(io.Writer) er
 		return err
 	}
 	defer file.Discard()
-	if err := write(cancellable{ctx, file}); err != nil {
+	stopFlushing := file.FlushInBackground()
+	err = write(cancellable{ctx, file})
+	stopFlushing()
+	if err != nil {
 		return err
 	}
 	return file.Commit(ctx)
