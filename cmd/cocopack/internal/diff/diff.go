@@ -3,15 +3,10 @@ package diff
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cocopack/cocopack/internal/packfile"
-	"github.com/cocopack/cocopack/internal/parallel"
 	"github.com/cocopack/cocopack/reader"
 )
-
-// namesAtOnce is how many image names make one piece of work.
-const namesAtOnce = 512
 
 // Options say how Compare works.
 type Options struct {
@@ -28,23 +23,9 @@ func Compare(ctx context.Context, first, second *reader.Pack, options Options) (
 		part.Examples = []Example{} // in JSON a list, and not null
 	}
 
-	pieces := slices.Collect(slices.Chunk(groups(before.images, after.images), namesAtOnce))
-	compare := func(i int, piece **comparer) {
-		*piece = newComparer(before, after)
-		for _, images := range pieces[i] {
-			(*piece).images(images)
-		}
-	}
-	gather := func(i int, piece **comparer) error {
-		whole.Images.add((*piece).Images)
-		whole.Annotations.add((*piece).Annotations)
-		options.Progress(float64(i+1) / float64(len(pieces)))
-		return nil
-	}
-	if err := parallel.Ordered(ctx, options.Threads, len(pieces), compare, gather); err != nil {
+	if err := whole.allImages(ctx, options); err != nil {
 		return nil, err
 	}
-
 	whole.annotations("", before.strays(), after.strays())
 	for _, categories := range groups(before.categories, after.categories) {
 		whole.categories(categories)

@@ -76,13 +76,3 @@ func (c *Changes) note(change string, describe func() Example) {
 		c.Examples = append(c.Examples, example)
 	}
 }
-
-// add takes in the changes of a later part of the datasets.
-func (c *Changes) add(later Changes) {
-	sums := Changes{Added: c.Added + later.Added, Removed: c.Removed + later.Removed, Changed: c.Changed + later.Changed}
-	for _, example := range later.Examples {
-		c.note(example.Change, func() Example { return example })
-	}
-	sums.Examples = c.Examples
-	*c = sums
-}

@@ -114,12 +114,14 @@ func (s *side) strays() []reader.Value {
 // group is the rows of each side that have one name. Most have one or none.
 type group struct{ before, after []named }
 
-func (g group) name() string {
+func (g group) first() named {
 	if len(g.before) > 0 {
-		return g.before[0].name
+		return g.before[0]
 	}
-	return g.after[0].name
+	return g.after[0]
 }
+
+func (g group) name() string { return g.first().name }
 
 // groups joins two lists that are sorted by name.
 func groups(before, after []named) []group {
