@@ -27,7 +27,7 @@ func (b *budget) spend(v Value) (Kind, error) {
 	}
 	*b--
 	if kind == String || kind == BigInt || kind == Bytes {
-		*b -= budget(v.stop - v.start)
+		*b -= budget(v.stop - v.at)
 	}
 	if *b < 0 {
 		return Invalid, errOutOfRange

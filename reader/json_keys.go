@@ -14,14 +14,14 @@ import (
 // One of the two must be odd, so only the odd keys are kept in memory. A key
 // that cannot be written ends the search, as it will end the writing.
 func distinctKeys(v Value) (int, error) {
-	count := v.stop - v.start
+	count := v.stop - v.at
 	if !hasOddKey(v) {
 		return count, nil
 	}
 	isWritten := map[string]bool{} // by the JSON of each odd key
 	speller := jsonWriter{budget: v.budget(), flushAt: math.MaxInt}
 	for i := range count {
-		if key := v.keyAt(v.start + i); isOddKey(key) {
+		if key := v.keyAt(v.at + i); isOddKey(key) {
 			if !speller.spell(key) {
 				break
 			}
@@ -31,7 +31,7 @@ func distinctKeys(v Value) (int, error) {
 
 	speller.budget = v.budget()
 	for i := range count {
-		if !speller.spell(v.keyAt(v.start + i)) {
+		if !speller.spell(v.keyAt(v.at + i)) {
 			break
 		}
 		isRepeat, isWatched := isWritten[string(speller.buf)]
@@ -56,7 +56,7 @@ func hasOddKey(v Value) bool {
 	if v.column.Children[mapKeys].Kind == schema.ColumnKindInteger { // these are odd only among others
 		return false
 	}
-	for at := v.start; at < v.stop; at++ {
+	for at := v.at; at < v.stop; at++ {
 		if isOddKey(v.keyAt(at)) {
 			return true
 		}

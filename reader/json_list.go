@@ -32,7 +32,7 @@ func (e *jsonWriter) items(list Value, from, to int) error {
 		var err error
 		if list.holdsNumbersInOrder() {
 			e.separate(from)
-			err = e.numbers(list.column.Children[0], list.start+from, list.start+end)
+			err = e.numbers(list.column.Children[0], list.at+from, list.at+end)
 		} else {
 			err = e.anyItems(list, from, end)
 		}

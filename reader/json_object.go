@@ -45,7 +45,7 @@ func (e *jsonWriter) fields(record Value) error {
 
 // wholeMap writes the members of a map.
 func (e *jsonWriter) wholeMap(v Value) error {
-	count := v.stop - v.start
+	count := v.stop - v.at
 	var clash error
 	if e.out != nil { // a message need not read back
 		count, clash = distinctKeys(v)
@@ -65,7 +65,7 @@ func (e *jsonWriter) wholeMap(v Value) error {
 // entries writes a range of a map's members.
 func (e *jsonWriter) entries(v Value, from, to int) error {
 	for i := from; i < to; i++ {
-		key, value := v.entryAt(v.start + i)
+		key, value := v.entryAt(v.at + i)
 		e.separate(i)
 		err := e.key(key)
 		e.buf = append(e.buf, ':')
@@ -73,7 +73,7 @@ func (e *jsonWriter) entries(v Value, from, to int) error {
 			err = e.value(value)
 		}
 		if err != nil {
-			return within("."+v.memberAt(v.start+i).label(), err)
+			return within("."+v.memberAt(v.at+i).label(), err)
 		}
 	}
 	return nil

@@ -27,7 +27,7 @@ func (v Value) Get(key string) Value {
 		return v.getIndexed(key)
 	}
 	// A map keeps its keys as data. For a record this range is empty.
-	for at := v.start; at < v.stop; at++ {
+	for at := v.at; at < v.stop; at++ {
 		name := v.keyAt(at)
 		if name.Kind() == Invalid {
 			return name
@@ -47,7 +47,7 @@ func (v Value) getIndexed(key string) Value {
 		return Value{}
 	}
 	at := keys.Rows.Position(first)
-	if at < v.start || at >= v.stop {
+	if at < v.at || at >= v.stop {
 		return Value{column: damagedColumn}
 	}
 	return v.filled(key, v.column.Children[mapValues], at)
@@ -112,7 +112,7 @@ func (v Value) members() iter.Seq[member] {
 				}
 			}
 		}
-		for at := v.start; at < v.stop; at++ {
+		for at := v.at; at < v.stop; at++ {
 			if !yield(v.memberAt(at)) {
 				return
 			}

@@ -33,7 +33,7 @@ func (p *Pack) Table(name string) (Table, error) {
 	// Where the top-level keys are data, their lists stay in the document.
 	list := p.Document().Get(name)
 	if list.Kind() == List && list.column.Kind == schema.ColumnKindList {
-		return Table{pack: p, items: list.column.Children[0], start: list.start, stop: list.stop}, nil
+		return Table{pack: p, items: list.column.Children[0], start: list.at, stop: list.stop}, nil
 	}
 	if err := list.Err(); err != nil {
 		return Table{}, err

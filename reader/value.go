@@ -30,10 +30,12 @@ const (
 // fail: a step from a Missing or Invalid value gives the same again. Its zero
 // value is Missing.
 type Value struct {
-	pack        *Pack
-	column      *packfile.Column // nil for Missing; never a union
-	at          int
-	start, stop int // of the bytes of text, the items of a list or the members of a map
+	// With a fifth field the compiler would keep a Value in memory, not in registers.
+	pack   *Pack
+	column *packfile.Column // nil for Missing; never a union
+	// Text, a list or a map has its bytes, items or members from at up to stop.
+	// For any other value, both are its position in the column.
+	at, stop int
 }
 
 // Columns that stand for the causes of an Invalid value.
@@ -67,8 +69,7 @@ func (p *Pack) value(c *packfile.Column, at int) Value {
 	if p.closed {
 		return Value{column: closedColumn}
 	}
-	// Offsets give the span where lengths vary, and the width where they do not.
-	v := Value{pack: p, column: c, at: at, start: at * c.Width, stop: (at + 1) * c.Width}
+	v := Value{pack: p, column: c, at: at, stop: at}
 	ok := true
 	switch {
 	case c.Kind == schema.ColumnKindUnion:
@@ -79,9 +80,11 @@ func (p *Pack) value(c *packfile.Column, at int) Value {
 		}
 		ok = false
 	case c.Offsets != nil && c.Values != nil: // text or bytes
-		v.start, v.stop, ok = c.Offsets.Span(at, len(c.Values.Data))
+		v.at, v.stop, ok = c.Offsets.Span(at, len(c.Values.Data))
 	case c.Offsets != nil: // a list or a map
-		v.start, v.stop, ok = c.Offsets.Span(at, c.Children[0].Count)
+		v.at, v.stop, ok = c.Offsets.Span(at, c.Children[0].Count)
+	case kinds[c.Kind] == List: // where all have one length
+		v.at, v.stop = at*c.Width, (at+1)*c.Width
 	}
 	if !ok {
 		return Value{column: damagedColumn}
@@ -176,14 +179,14 @@ func (v Value) Bytes() (value []byte, ok bool) {
 	return v.bytes(), true
 }
 
-func (v Value) bytes() []byte { return v.column.Values.Data[v.start:v.stop:v.stop] }
+func (v Value) bytes() []byte { return v.column.Values.Data[v.at:v.stop:v.stop] }
 
 // Len returns the number of items of a List, and 0 for anything else.
 func (v Value) Len() int {
 	if v.Kind() != List {
 		return 0
 	}
-	return v.stop - v.start
+	return v.stop - v.at
 }
 
 // AppendFloats appends the items of a List as Float gives them, or all the
@@ -199,7 +202,7 @@ func (v Value) AppendFloats(dst []float64) (result []float64, ok bool) {
 	if v.holdsNumbersInOrder() {
 		items := v.column.Children[0]
 		dst = packfile.WithRoom(dst, v.Len())
-		return items.Values.AppendFloats(dst, v.start, v.stop, packfile.PowersOfTen[items.Decimals]), true
+		return items.Values.AppendFloats(dst, v.at, v.stop, packfile.PowersOfTen[items.Decimals]), true
 	}
 	result = dst
 	for i := range v.Len() {
@@ -235,7 +238,7 @@ func (v Value) Index(i int) Value {
 	if i < 0 || i >= v.Len() {
 		return v.nothing()
 	}
-	at := v.start + i
+	at := v.at + i
 	if v.column == v.pack.sourceOrdered {
 		at = v.pack.dir.Index.SourceOrder.Position(i)
 		if at < 0 || at >= v.stop {
