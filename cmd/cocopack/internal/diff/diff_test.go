@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -93,5 +94,36 @@ func TestImagesOfOneNameArePairedByWhatTheyHold(t *testing.T) {
 	want := "annotations added a; annotations removed a"
 	if got := changesBetween(t, fmt.Sprintf(source, 1, 2), fmt.Sprintf(source, 1, 1)); got != want {
 		t.Errorf("moved: got %q, want %q", got, want)
+	}
+}
+
+func TestCountsAreWholeAndExamplesAreTheFirstByName(t *testing.T) {
+	const count = 3*namesAtOnce + 1
+	// Names fall as rows rise. Every third image changes, and every other one loses its annotation.
+	dataset := func(isEdited bool) *reader.Pack {
+		var images, annotations []string
+		for id := count - 1; id >= 0; id-- {
+			images = append(images, fmt.Sprintf(`{"id": %d, "file_name": "%04d", "new": %t}`, id, id, isEdited && id%3 == 0))
+			if !isEdited || id%2 == 1 {
+				annotations = append(annotations, fmt.Sprintf(`{"image_id": %d}`, id))
+			}
+		}
+		source := fmt.Sprintf(`{"images": [%s], "annotations": [%s]}`, strings.Join(images, ","), strings.Join(annotations, ","))
+		pack, err := reader.OpenBytes(packtest.Bytes(t, source))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return pack
+	}
+	report, err := Compare(t.Context(), dataset(false), dataset(true), Options{Threads: 3, Progress: func(float64) {}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, example := range slices.Concat(report.Images.Examples, report.Annotations.Examples) {
+		names = append(names, example.Name)
+	}
+	if got := fmt.Sprint(report.tally(), names); got != "[0 0 513 0 769 0] [0000 0003 0006 0009 0012 0000 0002 0004 0006 0008]" {
+		t.Errorf("got %s", got)
 	}
 }
