@@ -12,6 +12,7 @@ import (
 	"github.com/cocopack/cocopack/compile/internal/source"
 	"github.com/cocopack/cocopack/compile/internal/source/formats"
 	"github.com/cocopack/cocopack/compile/internal/source/input"
+	"github.com/cocopack/cocopack/compile/internal/store/rows"
 	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/sourceflags"
@@ -22,21 +23,22 @@ const maxThreads = 256
 
 // sizes are the units of work, in bytes. They never change the pack.
 type sizes struct {
-	piece     int64 // of the source, for a worker to parse
-	chunk     int64 // of the tape, for a worker to turn into columns
-	sortAbove int64 // of a tape, above which it is first sorted in runs
-	run       int64
+	piece   int64 // of the source, for a worker to parse
+	chunk   int64 // of the tape, for a worker to turn into columns
+	sorting rows.Sorting
 }
 
 // pieceVariable shrinks every unit of work, so that tests of small files meet
-// wrong guesses, many chunks and sorted runs. It is not for users.
+// wrong guesses, many chunks, sorted runs and spilled arrays. It is not for users.
 const pieceVariable = "_COCOPACK_PIECE_BYTES"
 
 func workSizes() sizes {
 	if piece, _ := strconv.ParseInt(os.Getenv(pieceVariable), 10, 32); piece > 0 {
-		return sizes{piece: piece, chunk: piece, sortAbove: 8 * piece, run: 4 * piece}
+		sorting := rows.Sorting{Above: 8 * piece, RunBytes: 4 * piece, EvenIfCached: true}
+		return sizes{piece: piece, chunk: piece, sorting: sorting}
 	}
-	return sizes{piece: 1 << 20, chunk: 1 << 20, sortAbove: 1 << 30, run: 32 << 20}
+	sorting := rows.Sorting{Above: 1 << 30, RunBytes: 32 << 20}
+	return sizes{piece: 1 << 20, chunk: 1 << 20, sorting: sorting}
 }
 
 // build is the state of one Build.

@@ -7,8 +7,6 @@ import (
 
 	"github.com/cocopack/cocopack/compile/internal/source"
 	"github.com/cocopack/cocopack/compile/internal/source/formats"
-	"github.com/cocopack/cocopack/compile/internal/store/rows"
-	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/text"
 )
 
@@ -38,14 +36,13 @@ func (b *build) run(ctx context.Context, output string, guarded []source.File) (
 		return nil, err
 	}
 	defer target.discard()
-	scratch, err := atomicfile.NewScratch(target.dir())
+	b.job.ScratchDir = target.dir()
+	b.job.Store, err = b.job.NewStore()
 	if err != nil {
 		return nil, err
 	}
-	defer scratch.Discard()
+	defer b.job.Store.Discard()
 
-	b.job.Store = rows.NewStore(scratch)
-	b.job.ScratchDir = target.dir()
 	b.job.Inspect = target.inspect
 	if err := formats.All.Read(ctx, b.job); err != nil {
 		return nil, causeOfFailedRead(ctx, err)
@@ -55,9 +52,9 @@ func (b *build) run(ctx context.Context, output string, guarded []source.File) (
 		return nil, err
 	}
 
-	err = b.write(ctx, file, scratch)
+	err = b.write(ctx, file)
 	if err == nil {
-		scratch.Discard() // first, or syncing the pack may write this out too
+		b.job.Store.Discard() // first, or syncing the pack may write this out too
 		err = file.Commit(ctx)
 	}
 	if err != nil && ctx.Err() != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/cocopack/cocopack/compile/internal/source/pack"
-	"github.com/cocopack/cocopack/compile/internal/store/rows"
 	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/derived"
 )
@@ -19,17 +18,17 @@ func Derive(ctx context.Context, plan *derived.Plan, file *atomicfile.File, opti
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := atomicfile.NewScratch(file.Dir())
+	b.job.ScratchDir = file.Dir()
+	b.job.Store, err = b.job.NewStore()
 	if err != nil {
 		return nil, err
 	}
-	defer scratch.Discard()
+	defer b.job.Store.Discard()
 
-	b.job.Store = rows.NewStore(scratch)
 	if err := pack.Read(ctx, b.job, plan); err != nil {
 		return nil, causeOfFailedRead(ctx, err)
 	}
-	if err := b.write(ctx, file, scratch); err != nil {
+	if err := b.write(ctx, file); err != nil {
 		return nil, err
 	}
 	b.report(1)

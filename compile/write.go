@@ -25,31 +25,34 @@ func (b *build) plan(ctx context.Context) ([]rows.Sequence, error) {
 	d.Options = b.job.Recorded
 	d.Document = columns.Plan(&document)
 	if d.Document.Kind == schema.ColumnKindMap {
-		d.Keys = index.Keys(b.job.Store.Document.Tape)
+		keys, err := index.Keys(b.job.Store.Space, b.job.Store.Document.Tape)
+		if err != nil {
+			return nil, err
+		}
+		d.Keys = &keys
 	}
 
 	var storedRows []int32
 	if d.HasSamples() {
-		links := &index.Links{}
-		if annotations := b.job.Store.Table(packfile.AnnotationsTable); annotations != nil {
-			links = annotations.Links
+		var err error
+		d.Index, storedRows, err = b.index(ctx)
+		if err != nil {
+			return nil, err
 		}
-		d.Index, storedRows = index.Build(b.job.Store.Table(packfile.ImagesTable).Links, links, b.job.Threads)
 	}
 	var sequences []rows.Sequence
 	for _, table := range b.job.Store.Tables {
 		var items *packfile.Column
-		var order []int32 // nil keeps the order of the source
+		var sequence rows.Sequence
+		var err error
 		if d.Index != nil && table.Name == packfile.AnnotationsTable {
 			items = columns.PlanAnnotations(&table.Shape)
-			order = storedRows
+			sequence, err = table.InOrder(ctx, storedRows, b.sizes.sorting, b.job.Threads)
 		} else {
 			items = columns.Plan(&table.Shape)
+			sequence, err = table.InSourceOrder()
 		}
-		// Sorting needs the memory that these hold.
-		table.Shape = shape.Shape{}
-		table.Links = nil
-		sequence, err := table.Sequence(ctx, order, b.sizes.sortAbove, b.sizes.run, b.job.Threads)
+		table.Shape = shape.Shape{} // writing has better use for the memory
 		if err != nil {
 			return nil, err
 		}
@@ -60,6 +63,23 @@ func (b *build) plan(ctx context.Context) ([]rows.Sequence, error) {
 	return sequences, nil
 }
 
+// index returns the index of a pack that has samples, and the row at which to store each annotation.
+func (b *build) index(ctx context.Context) (*packfile.Index, []int32, error) {
+	store := b.job.Store
+	images, err := store.Table(packfile.ImagesTable).Links.Links()
+	if err != nil {
+		return nil, nil, err
+	}
+	annotations := &index.Links{}
+	if table := store.Table(packfile.AnnotationsTable); table != nil {
+		annotations, err = table.Links.Links()
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return index.Build(ctx, store.Space, images, annotations, b.job.Threads)
+}
+
 // chunk is a worker's memory for turning rows into columns.
 type chunk struct {
 	tape    []byte
@@ -67,7 +87,7 @@ type chunk struct {
 	err     error
 }
 
-func (b *build) write(ctx context.Context, file *atomicfile.File, scratch *atomicfile.Scratch) error {
+func (b *build) write(ctx context.Context, file *atomicfile.File) error {
 	sequences, err := b.plan(ctx)
 	if err != nil {
 		return err
@@ -76,11 +96,6 @@ func (b *build) write(ctx context.Context, file *atomicfile.File, scratch *atomi
 	if err := file.Truncate(d.FileLength); err != nil {
 		return err
 	}
-	spilled, err := packfile.MapFile(scratch.File)
-	if err != nil {
-		return err
-	}
-	defer spilled.Close()
 
 	output := columns.NewOutput(file, d)
 	document := columns.NewEncoder(d.Document)
@@ -97,7 +112,7 @@ func (b *build) write(ctx context.Context, file *atomicfile.File, scratch *atomi
 			if c.encoder == nil {
 				c.encoder = columns.NewEncoder(d.Tables[t].Items)
 			}
-			c.tape, c.err = sequence.Read(c.tape, bounds[i], bounds[i+1], scratch, spilled.Data)
+			c.tape, c.err = sequence.Read(c.tape, bounds[i], bounds[i+1])
 			if c.err == nil {
 				c.encoder.Encode(c.tape)
 			}
@@ -106,12 +121,16 @@ func (b *build) write(ctx context.Context, file *atomicfile.File, scratch *atomi
 				return c.err
 			}
 			written += len(c.tape)
-			b.report(doneParsing + (doneWriting-doneParsing)*float64(written)/float64(len(spilled.Data)))
+			b.report(doneParsing + (doneWriting-doneParsing)*float64(written)/float64(b.job.Store.Size()))
 			return output.Append(c.encoder)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return output.Finish(d)
+	err = output.Finish(d)
+	for _, buffer := range d.Buffers {
+		buffer.Data = nil // it lies in the store, which the directory outlives
+	}
+	return err
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/cocopack/cocopack/compile/internal/source/input"
 	"github.com/cocopack/cocopack/compile/internal/store/rows"
-	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/atomicfile/filestate"
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/schema"
@@ -119,10 +118,18 @@ func (j *Job) CheckUnchanged(ctx context.Context, since time.Time, count int, fi
 
 // WithSpareStore lends an empty store, for rows that are converted or thrown away.
 func (j *Job) WithSpareStore(use func(*rows.Store) error) error {
-	scratch, err := atomicfile.NewScratch(j.ScratchDir)
+	store, err := j.NewStore()
 	if err != nil {
 		return err
 	}
-	defer scratch.Discard()
-	return use(rows.NewStore(scratch))
+	defer store.Discard()
+	return use(store)
+}
+
+// NewStore returns an empty store in ScratchDir, for the caller to discard.
+func (j *Job) NewStore() (*rows.Store, error) {
+	// A table has many arrays, so each gets a part of a piece. The least size
+	// spares the tests that use tiny pieces a file for each array of a few rows.
+	const leastBuffer = 256
+	return rows.NewStore(j.ScratchDir, max(int(j.PieceBytes/4), leastBuffer))
 }

@@ -18,13 +18,14 @@ import (
 
 	"github.com/cocopack/cocopack/compile/internal/store/rows"
 	"github.com/cocopack/cocopack/compile/internal/store/tape"
-	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/packfile"
 )
 
 // tokenize parses one value, and returns it with numbers spelled by spellNumber.
 func tokenize(text []byte) (any, bool) {
-	p := parser{buf: append(bytes.Clone(text), make([]byte, padding)...), out: &tape.Writer{}}
+	// The room after the text and on the tape lets vectors reach even the shortest list.
+	const room = 128
+	p := parser{buf: append(bytes.Clone(text), make([]byte, room)...), out: &tape.Writer{Tape: make([]byte, 0, room)}}
 	end := p.value(skipSpace(p.buf, 0), 0)
 	if end == failed || skipSpace(p.buf, end) != len(text) {
 		return nil, false
@@ -169,16 +170,33 @@ func TestVeryLongNumbers(t *testing.T) {
 }
 
 func read(t testing.TB, text []byte, pieceBytes int) ([]byte, Result, error) {
-	scratch, err := atomicfile.NewScratch(os.TempDir())
+	store, err := rows.NewStore(os.TempDir(), 1<<20)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer scratch.Discard()
-	store := rows.NewStore(scratch)
+	defer store.Discard()
 	options := Options{Threads: 3, PieceBytes: pieceBytes, Progress: func(int64) {}}
 	stats, err := Read(t.Context(), io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text))), store, options)
-	spilled, _ := io.ReadAll(scratch)
+	var spilled []byte
+	for _, table := range store.Tables {
+		spilled = append(spilled, tapeOf(t, table)...)
+	}
 	return append(spilled, store.Document.Tape...), stats, err
+}
+
+func tapeOf(t testing.TB, table *rows.Table) []byte {
+	if table.Len() == 0 {
+		return nil
+	}
+	sequence, err := table.InSourceOrder()
+	if err != nil {
+		t.Fatal(err)
+	}
+	values, err := sequence.Read(nil, 0, table.Len())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return values
 }
 
 func TestGuesses(t *testing.T) {

@@ -75,25 +75,12 @@ func IDOf(v tape.Value) (packfile.ID, bool) {
 	}
 }
 
-// Extend appends the rows of other.
-func (x *IDs) Extend(other *IDs) {
-	first := len(x.values)
-	x.classes = append(x.classes, other.classes...)
-	x.values = append(x.values, other.values...)
-	if len(other.keys) == 0 {
-		return
-	}
-	for row := first; row < len(x.values); row++ {
-		if x.classes[row] == keyed {
-			x.values[row] += int64(len(x.keys))
-		}
-	}
-	x.keys = append(x.keys, other.keys...)
-}
-
 // key returns the key of a row that is keyed.
-func (x *IDs) key(row int) []byte {
-	stored := x.keys[x.values[row]:]
+func (x *IDs) key(row int) []byte { return x.keyAt(x.values[row]) }
+
+// keyAt returns the key that starts at a place in keys.
+func (x *IDs) keyAt(place int64) []byte {
+	stored := x.keys[place:]
 	length, size := binary.Uvarint(stored)
 	return stored[size : size+int(length)]
 }

@@ -1,82 +1,88 @@
 // Package index groups the annotations of a COCO source by image, and sorts
-// the ids by which readers find them.
+// the ids by which readers find them. It holds some bytes for each image in
+// memory, and keeps all that it has for each annotation in a spill.Space.
 package index
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/cocopack/cocopack/compile/internal/store/spill"
 	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/parallel"
 )
 
 // MaxRows is the most rows that a table may have.
 const MaxRows = math.MaxInt32
 
 // Build returns the index, with the content of its buffers, and the row at
-// which to store each annotation. It empties the annotations' links as soon as
-// it can: they are most of a build's memory.
-func Build(images, annotations *Links, threads int) (*packfile.Index, []int32) {
-	finder := newFinder(&images.ID)
+// which to store each annotation. Both last as long as the space.
+func Build(ctx context.Context, space *spill.Space, images, annotations *Links, threads int) (*packfile.Index, []int32, error) {
+	// An annotation's group is the row of the first image that has its image id, or imageCount if none has.
 	imageCount := len(images.ID.values)
-	groups := findGroups(finder, &annotations.Image, imageCount, threads)
-	stored, starts := sortByGroup(groups, imageCount+1)
-	stops := starts[1:]
+	finder := newFinder(&images.ID, int32(imageCount))
+	groups, err := findGroups(ctx, space, finder, &annotations.Image, threads)
+	if err != nil {
+		return nil, nil, err
+	}
+	stored, starts, err := sortByGroup(space, groups, imageCount+1)
+	if err != nil {
+		return nil, nil, err
+	}
 	storedRow := func(i int) int { return int(stored[i]) }
 
-	// Images that share an id all take the group of the first.
-	boundOfEachImage := func(bounds []int32) *packfile.Buffer {
-		return positions(imageCount, len(stored), func(image int) int {
-			group := finder.find(&images.ID, image, int32(image))
-			return int(bounds[group])
-		})
-	}
-
 	x := &packfile.Index{Listed: int(starts[imageCount])}
-	x.Unlisted = lookup(&annotations.Image, storedRow, x.Listed)
-	annotations.Image = IDs{}
-	runAll(threads,
-		func() {
-			x.Annotations = lookup(&annotations.ID, storedRow, 0)
-			annotations.ID = IDs{}
-		},
-		func() {
-			x.Categories = lookup(&annotations.Category, storedRow, 0)
-			annotations.Category = IDs{}
-		},
-		func() { x.Images = lookup(&images.ID, sameRow, 0) },
-		func() {
-			x.Starts = boundOfEachImage(starts)
-			x.Stops = boundOfEachImage(stops)
-		},
-		func() { x.SourceOrder = positions(len(stored), len(stored), storedRow) },
-	)
-	return x, stored
-}
-
-// findGroups returns the group of each annotation: the row of the first image
-// that has its image id, or imageCount if none has.
-func findGroups(images finder, imageIDs *IDs, imageCount, threads int) []int32 {
-	groups := make([]int32, len(imageIDs.values))
-	var finding sync.WaitGroup
-	for part := range threads {
-		start := len(groups) * part / threads
-		stop := len(groups) * (part + 1) / threads
-		finding.Go(func() {
-			for i := start; i < stop; i++ {
-				groups[i] = images.find(imageIDs, i, int32(imageCount))
-			}
-		})
+	sortInto := func(l *packfile.Lookup, ids *IDs, storedRow func(int) int, firstRow int) func() error {
+		return func() (err error) {
+			*l, err = lookup(space, ids, storedRow, firstRow)
+			return err
+		}
 	}
-	finding.Wait()
-	return groups
+	err = parallel.All(threads,
+		sortInto(&x.Annotations, &annotations.ID, storedRow, 0),
+		sortInto(&x.Categories, &annotations.Category, storedRow, 0),
+		sortInto(&x.Images, &images.ID, sameRow, 0),
+		sortInto(&x.Unlisted, &annotations.Image, storedRow, x.Listed),
+		func() (err error) {
+			x.Starts, x.Stops, err = boundsOfImages(space, finder, &images.ID, starts)
+			return err
+		},
+		func() (err error) {
+			x.SourceOrder, err = sourceOrder(space, stored)
+			return err
+		},
+	)
+	return x, stored, err
 }
 
-// sortByGroup is a stable counting sort. It returns each annotation's row, in
-// the memory of groups. Group g has the rows from starts[g] up to starts[g+1].
-func sortByGroup(groups []int32, groupCount int) (stored, starts []int32) {
+// findGroups returns the group of each annotation.
+func findGroups(ctx context.Context, space *spill.Space, images *finder, imageIDs *IDs, threads int) ([]int32, error) {
+	groups := spill.NewList[int32](space)
+	count := len(imageIDs.values)
+	atOnce := space.BufferBytes()/4 + 1
+	find := func(part int, found *[]int32) {
+		start := part * atOnce
+		rows := make([]int32, min(atOnce, count-start))
+		for i := range rows {
+			rows[i] = images.find(imageIDs, start+i)
+		}
+		*found = rows
+	}
+	collect := func(_ int, found *[]int32) error {
+		groups.Extend(*found)
+		return groups.Err()
+	}
+	if err := parallel.Ordered(ctx, threads, (count+atOnce-1)/atOnce, find, collect); err != nil {
+		return nil, err
+	}
+	return groups.Slice()
+}
+
+// sortByGroup is a stable counting sort. It returns each annotation's row.
+// Group g has the rows from starts[g] up to starts[g+1].
+func sortByGroup(space *spill.Space, groups []int32, groupCount int) (stored, starts []int32, err error) {
 	starts = make([]int32, groupCount+1)
 	for _, group := range groups {
 		starts[group+1]++
@@ -85,69 +91,37 @@ func sortByGroup(groups []int32, groupCount int) (stored, starts []int32) {
 		starts[group+1] += starts[group]
 	}
 	nextRow := slices.Clone(starts)
-	stored = groups
-	for i, group := range groups {
-		stored[i] = nextRow[group]
+	rows := spill.NewList[int32](space)
+	for _, group := range groups {
+		rows.Add(nextRow[group])
 		nextRow[group]++
 	}
-	return stored, starts
+	stored, err = rows.Slice()
+	return stored, starts, err
 }
 
-// runAll runs tasks on up to threads goroutines, and waits for them.
-func runAll(threads int, tasks ...func()) {
-	var running errgroup.Group
-	running.SetLimit(threads)
-	for _, task := range tasks {
-		running.Go(func() error {
-			task()
-			return nil
-		})
-	}
-	_ = running.Wait() // no task fails
-}
-
-// positions returns a filled buffer of count offsets or row numbers, none above largest.
-func positions(count, largest int, value func(i int) int) *packfile.Buffer {
-	buffer := packfile.NewBuffer(packfile.PositionElement(largest), count)
-	buffer.SetInts(func(i int) int64 { return int64(value(i)) })
-	return buffer
-}
-
-// finder maps an id to the first row that has it.
-type finder struct {
-	integers map[int64]int32
-	keys     map[string]int32
-}
-
-func newFinder(ids *IDs) finder {
-	f := finder{
-		integers: make(map[int64]int32, len(ids.values)),
-		keys:     map[string]int32{},
-	}
-	// Backwards, so that the first row with an id is the one that stays.
-	for row := len(ids.values) - 1; row >= 0; row-- {
-		switch ids.classes[row] {
-		case integer:
-			f.integers[ids.values[row]] = int32(row)
-		case keyed:
-			f.keys[string(ids.key(row))] = int32(row)
+// boundsOfImages returns where the annotations of each image start and stop.
+func boundsOfImages(space *spill.Space, images *finder, ids *IDs, groupStarts []int32) (starts, stops *packfile.Buffer, err error) {
+	annotationCount := int(groupStarts[len(groupStarts)-1])
+	startList := newPositions(space, annotationCount)
+	stopList := newPositions(space, annotationCount)
+	for image, class := range ids.classes {
+		group := int32(image)
+		if class != absent { // images that share an id all take the group of the first
+			group = images.find(ids, image)
 		}
+		startList.add(int64(groupStarts[group]))
+		stopList.add(int64(groupStarts[group+1]))
 	}
-	return f
+	starts, startsErr := startList.buffer()
+	stops, stopsErr := stopList.buffer()
+	return starts, stops, cmp.Or(startsErr, stopsErr)
 }
 
-// find returns the first row that has the same id as a row of ids, or otherwise.
-func (f finder) find(ids *IDs, row int, otherwise int32) int32 {
-	var found int32
-	var ok bool
-	switch ids.classes[row] {
-	case integer:
-		found, ok = f.integers[ids.values[row]]
-	case keyed:
-		found, ok = f.keys[string(ids.key(row))]
+func sourceOrder(space *spill.Space, stored []int32) (*packfile.Buffer, error) {
+	rows := newPositions(space, len(stored))
+	for _, row := range stored {
+		rows.add(int64(row))
 	}
-	if !ok {
-		return otherwise
-	}
-	return found
+	return rows.buffer()
 }

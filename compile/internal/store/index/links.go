@@ -2,7 +2,7 @@ package index
 
 import "github.com/cocopack/cocopack/compile/internal/store/tape"
 
-// Links holds the ids in each row of the images or the annotations.
+// Links holds the ids in some rows of the images or the annotations.
 type Links struct{ ID, Image, Category IDs }
 
 // Reset empties the links and keeps their memory.
@@ -32,11 +32,4 @@ func (l *Links) Add(row tape.Value) {
 	l.ID.Add(id)
 	l.Image.Add(image)
 	l.Category.Add(category)
-}
-
-// Extend appends the rows of other.
-func (l *Links) Extend(other *Links) {
-	l.ID.Extend(&other.ID)
-	l.Image.Extend(&other.Image)
-	l.Category.Extend(&other.Category)
 }

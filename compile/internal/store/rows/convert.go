@@ -13,8 +13,8 @@ func (s *Store) SideTable(name string) (*Table, error) {
 	if tape.Value(s.Document.Tape).Get(name) != nil {
 		return nil, fmt.Errorf("the source has a key %q, which is the name that a side file's table needs", name)
 	}
-	table := &Table{Name: name, Side: true, store: s}
-	s.Tables = append(s.Tables, table)
+	table := s.addTable(name)
+	table.Side = true
 	return table, nil
 }
 
@@ -29,11 +29,14 @@ type conversion struct {
 // convert from several goroutines at once.
 func (t *Table) Convert(ctx context.Context, to *Table, threads int, convert func(w *tape.Writer, i int, row tape.Value)) error {
 	const batchBytes = 256 << 10
-	sequence := t.inSourceOrder()
+	sequence, err := t.InSourceOrder()
+	if err != nil {
+		return err
+	}
 	bounds := sequence.Cut(batchBytes)
 	convertBatch := func(batch int, c *conversion) {
 		start, stop := bounds[batch], bounds[batch+1]
-		c.stored, c.err = sequence.Read(c.stored, start, stop, t.store.scratch, nil)
+		c.stored, c.err = sequence.Read(c.stored, start, stop)
 		if c.err != nil {
 			return
 		}

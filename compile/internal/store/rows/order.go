@@ -4,127 +4,120 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"runtime"
 	"slices"
 
+	"github.com/cocopack/cocopack/compile/internal/store/spill"
+	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/parallel"
 )
 
 // Sequence is the rows of a table in the order in which they will be stored.
+// It lasts until the store is discarded.
 type Sequence struct {
-	Offsets []int64  // in the scratch file
-	Sizes   []uint32 // in bytes
-	moved   bool     // they are not one after another there
+	offsets []int64  // in the scratch file
+	sizes   []uint32 // in bytes
+	file    io.ReaderAt
+	mapped  []byte // the file, if the rows are not one after another there
 }
 
-// Sequence returns the rows with row i of the source at stored[i], or in
-// source order if stored is nil. The table gives up its rows.
-//
-// Rows that change places are later read from all over the scratch file. A
-// table of more than sortAbove bytes is therefore first sorted in runs of
-// runBytes, which keeps those reads sequential within each run when the file
-// outgrows the page cache.
-func (t *Table) Sequence(ctx context.Context, stored []int32, sortAbove, runBytes int64, threads int) (Sequence, error) {
-	source := t.inSourceOrder()
-	t.sizes = nil
-	if stored == nil {
-		return source, nil
+// InSourceOrder returns the rows as they were appended. No more may follow.
+func (t *Table) InSourceOrder() (Sequence, error) {
+	offsets, offsetsErr := t.offsets.Slice()
+	sizes, sizesErr := t.sizes.Slice()
+	return Sequence{offsets: offsets, sizes: sizes, file: t.store.scratch}, cmp.Or(offsetsErr, sizesErr)
+}
+
+// InOrder returns the rows with row i of the source at stored[i]. It is for
+// one table of a store, once all are complete, and that table gives up its rows.
+func (t *Table) InOrder(ctx context.Context, stored []int32, sorting Sorting, threads int) (Sequence, error) {
+	source, err := t.InSourceOrder()
+	if err != nil || len(stored) == 0 {
+		return source, err
 	}
-	if t.end-t.start > sortAbove {
-		if err := t.store.sortRuns(ctx, source, stored, runBytes, threads); err != nil {
+	start, end := source.extent(0, len(stored))
+	if sorting.isNeeded(t.store.scratch.File, end-start) {
+		source.offsets, err = t.store.sortRuns(ctx, source, stored, sorting.RunBytes, threads)
+		if err != nil {
 			return Sequence{}, err
 		}
 	}
-	moved := Sequence{
-		Offsets: make([]int64, len(stored)),
-		Sizes:   make([]uint32, len(stored)),
-		moved:   true,
+
+	// Only now, since Windows need not show later writes in a mapping.
+	mapping, err := packfile.MapFile(t.store.scratch.File)
+	if err != nil {
+		return Sequence{}, err
 	}
-	for i, row := range stored {
-		moved.Offsets[row] = source.Offsets[i]
-		moved.Sizes[row] = source.Sizes[i]
-	}
-	return moved, nil
+	t.store.mapping = *mapping
+	moved := Sequence{mapped: mapping.Data}
+	err = parallel.All(threads,
+		func() (err error) {
+			moved.offsets, err = spill.Permute(t.store.Space, source.offsets, stored)
+			return err
+		},
+		func() (err error) {
+			moved.sizes, err = spill.Permute(t.store.Space, source.sizes, stored)
+			return err
+		},
+	)
+	return moved, err
 }
 
-func (t *Table) inSourceOrder() Sequence {
-	s := Sequence{Offsets: make([]int64, t.Len()), Sizes: t.sizes}
-	offset := t.start
-	for i, size := range s.Sizes {
-		s.Offsets[i] = offset
-		offset += int64(size)
-	}
-	return s
+// extent returns where some rows that have not moved start and end in the file.
+func (s Sequence) extent(start, stop int) (from, to int64) {
+	return s.offsets[start], s.offsets[stop-1] + int64(s.sizes[stop-1])
 }
 
 // Cut returns the bounds of consecutive chunks of about chunkBytes each.
 func (s Sequence) Cut(chunkBytes int64) (bounds []int) {
 	filled := chunkBytes // so that the first row starts a chunk
-	for i, size := range s.Sizes {
+	for i, size := range s.sizes {
 		if filled >= chunkBytes {
 			bounds = append(bounds, i)
 			filled = 0
 		}
 		filled += int64(size)
 	}
-	return append(bounds, len(s.Sizes))
+	return append(bounds, len(s.sizes))
 }
 
 // Read returns the tape of some rows in the memory of buffer. Rows that have
-// moved are gathered from the file's mapping, which lets their cache misses
-// overlap. The others are read, which keeps them out of the process's memory.
-func (s Sequence) Read(buffer []byte, start, stop int, file io.ReaderAt, mapped []byte) ([]byte, error) {
+// moved are gathered from the file's mapping. The others are read, which keeps
+// them out of the process's memory.
+func (s Sequence) Read(buffer []byte, start, stop int) ([]byte, error) {
 	buffer = buffer[:0]
-	if s.moved {
-		for row := start; row < stop; row++ {
-			buffer = append(buffer, mapped[s.Offsets[row]:][:s.Sizes[row]]...)
-		}
-		return buffer, nil
+	if s.mapped != nil {
+		err := packfile.Guard(func() error {
+			buffer = s.gather(buffer, start, stop)
+			return nil
+		})
+		return buffer, err
 	}
-	size := int(s.Offsets[stop-1]-s.Offsets[start]) + int(s.Sizes[stop-1])
-	buffer = slices.Grow(buffer, size)[:size]
-	_, err := file.ReadAt(buffer, s.Offsets[start])
+	from, to := s.extent(start, stop)
+	buffer = slices.Grow(buffer, int(to-from))[:to-from]
+	_, err := s.file.ReadAt(buffer, from)
 	return buffer, err
 }
 
-// run is the memory for sorting one run.
-type run struct {
-	order            []int32 // its rows of the source, by where they will be stored
-	unsorted, sorted []byte
-	start            int64 // in the scratch file
-	err              error
-}
-
-// sortRuns rewrites each run of rows in place, and updates source.Offsets.
-func (s *Store) sortRuns(ctx context.Context, source Sequence, stored []int32, runBytes int64, threads int) error {
-	const maxThreads = 2 // the disk sets the pace, and each holds a run twice
-	bounds := source.Cut(runBytes)
-	sortRun := func(i int, r *run) {
-		start, stop := bounds[i], bounds[i+1]
-		r.start = source.Offsets[start]
-		r.unsorted, r.err = source.Read(r.unsorted, start, stop, s.scratch, nil)
-		if r.err != nil {
-			return
+// gather appends rows that lie all over the mapping. Copying one after another
+// would wait for each cache miss in turn, so it first touches a few rows in a
+// tight loop, where the misses overlap.
+func (s Sequence) gather(buffer []byte, start, stop int) []byte {
+	const rowsAtOnce = 32
+	const cacheLine = 64
+	var sum byte
+	for ; start < stop; start += rowsAtOnce {
+		offsets := s.offsets[start:min(start+rowsAtOnce, stop)]
+		sizes := s.sizes[start:]
+		for i, offset := range offsets {
+			row := s.mapped[offset:][:sizes[i]]
+			last := len(row) - 1
+			sum += row[0] + row[min(cacheLine, last)] + row[min(2*cacheLine, last)] + row[min(3*cacheLine, last)] + row[last]
 		}
-
-		r.order = r.order[:0]
-		for row := start; row < stop; row++ {
-			r.order = append(r.order, int32(row))
-		}
-		slices.SortFunc(r.order, func(a, b int32) int { return cmp.Compare(stored[a], stored[b]) })
-
-		r.sorted = slices.Grow(r.sorted[:0], len(r.unsorted))
-		for _, row := range r.order {
-			from := source.Offsets[row] - r.start
-			source.Offsets[row] = r.start + int64(len(r.sorted))
-			r.sorted = append(r.sorted, r.unsorted[from:][:source.Sizes[row]]...)
+		for i, offset := range offsets {
+			buffer = append(buffer, s.mapped[offset:][:sizes[i]]...)
 		}
 	}
-	writeRun := func(_ int, r *run) error {
-		if r.err != nil {
-			return r.err
-		}
-		_, err := s.scratch.WriteAt(r.sorted, r.start)
-		return err
-	}
-	return parallel.Ordered(ctx, min(threads, maxThreads), len(bounds)-1, sortRun, writeRun)
+	runtime.KeepAlive(sum) // or the touches would be optimised away
+	return buffer
 }

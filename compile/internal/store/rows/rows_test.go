@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 	"github.com/cocopack/cocopack/compile/internal/store/rows"
 	"github.com/cocopack/cocopack/compile/internal/store/tape"
 	"github.com/cocopack/cocopack/compile/internal/store/tape/tapetest"
-	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/packfile"
 )
 
@@ -23,12 +21,13 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func newStore(t *testing.T) (*rows.Store, *os.File) {
+// newStore returns a store whose arrays spill after two or three rows.
+func newStore(t *testing.T) *rows.Store {
 	t.Helper()
-	scratch, err := atomicfile.NewScratch(t.TempDir())
+	store, err := rows.NewStore(t.TempDir(), 12)
 	check(t, err)
-	t.Cleanup(scratch.Discard)
-	return rows.NewStore(scratch), scratch.File
+	t.Cleanup(store.Discard)
+	return store
 }
 
 // fill appends values to a table as a source format does, two to a batch.
@@ -43,15 +42,13 @@ func fill(t *testing.T, table *rows.Table, values ...any) {
 }
 
 // readBack returns the tape of a sequence, which it reads in small chunks.
-func readBack(t *testing.T, sequence rows.Sequence, scratch *os.File) []byte {
+func readBack(t *testing.T, sequence rows.Sequence) []byte {
 	t.Helper()
-	mapping, err := packfile.MapFile(scratch)
-	check(t, err)
-	defer mapping.Close()
+	var err error
 	var all, chunk []byte
 	bounds := sequence.Cut(12)
 	for i := range len(bounds) - 1 {
-		chunk, err = sequence.Read(chunk, bounds[i], bounds[i+1], scratch, mapping.Data)
+		chunk, err = sequence.Read(chunk, bounds[i], bounds[i+1])
 		check(t, err)
 		all = append(all, chunk...)
 	}
@@ -67,25 +64,26 @@ func TestRowsComeBackInTheOrderAskedFor(t *testing.T) {
 		sortAbove int64
 		want      []any
 	}{
-		{"as in the source", nil, 0, source},
+		{"as in the source", []int32{0, 1, 2, 3, 4}, 0, source},
 		{"gathered", []int32{3, 0, 4, 2, 1}, math.MaxInt64, shuffled},
 		{"sorted in runs first", []int32{3, 0, 4, 2, 1}, 0, shuffled},
 	} {
-		store, scratch := newStore(t)
+		store := newStore(t)
 		fill(t, store.PlaceTable("earlier"), "other", "rows")
 		table := store.PlaceTable("later")
 		fill(t, table, source...)
-		const runBytes, threads = 11, 2
-		sequence, err := table.Sequence(t.Context(), c.stored, c.sortAbove, runBytes, threads)
+		const threads = 2
+		sorting := rows.Sorting{Above: c.sortAbove, RunBytes: 11, EvenIfCached: true}
+		sequence, err := table.InOrder(t.Context(), c.stored, sorting, threads)
 		check(t, err)
-		if got := readBack(t, sequence, scratch); !bytes.Equal(got, tapetest.Of(c.want...)) {
+		if got := readBack(t, sequence); !bytes.Equal(got, tapetest.Of(c.want...)) {
 			t.Errorf("%s: got %q", c.name, got)
 		}
 	}
 }
 
 func TestConvertFillsASideTableRowByRow(t *testing.T) {
-	store, scratch := newStore(t)
+	store := newStore(t)
 	table := store.PlaceTable("texts")
 	long := strings.Repeat("x", 300_000) // more than Convert takes at once
 	fill(t, table, "a", long, "bc")
@@ -94,15 +92,15 @@ func TestConvertFillsASideTableRowByRow(t *testing.T) {
 	check(t, table.Convert(t.Context(), side, 2, func(w *tape.Writer, i int, row tape.Value) {
 		w.String(fmt.Sprint(i, len(row.Text())))
 	}))
-	sequence, err := side.Sequence(t.Context(), nil, 0, 0, 1)
+	sequence, err := side.InSourceOrder()
 	check(t, err)
-	if got := readBack(t, sequence, scratch); !bytes.Equal(got, tapetest.Of("0 1", "1 300000", "2 2")) {
+	if got := readBack(t, sequence); !bytes.Equal(got, tapetest.Of("0 1", "1 300000", "2 2")) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestOnlyTheTablesOfCOCOArePlacedPastTheLimit(t *testing.T) {
-	store, _ := newStore(t)
+	store := newStore(t)
 	for i := range packfile.MaxRecordKeys {
 		if store.PlaceTable(fmt.Sprint(i)) == nil {
 			t.Fatalf("table %d was not placed", i)

@@ -1,14 +1,16 @@
 // Package rows holds what a source format has read: the rows of each table as
-// a tape on disk, and what the compiler must know about them in memory.
+// a tape on disk, and what the compiler must know about them.
 package rows
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/cocopack/cocopack/compile/internal/store/index"
 	"github.com/cocopack/cocopack/compile/internal/store/shape"
+	"github.com/cocopack/cocopack/compile/internal/store/spill"
 	"github.com/cocopack/cocopack/compile/internal/store/tape"
 	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/packfile"
@@ -25,8 +27,12 @@ type Store struct {
 	Document tape.Writer
 	Tables   []*Table
 
-	scratch *atomicfile.Scratch
-	size    int64 // of what has been written to scratch
+	// Space holds the arrays that have an element for each row.
+	Space *spill.Space
+
+	scratch *atomicfile.Scratch // holds the tape
+	size    int64               // of what has been written to scratch
+	mapping packfile.Mapping    // of scratch, once rows have moved
 }
 
 // Table is a top-level list.
@@ -34,18 +40,38 @@ type Table struct {
 	Name  string
 	Side  bool // it has no place in the document
 	Shape shape.Shape
-	Links *index.Links // nil unless it could be COCO's images or annotations
+	Links *index.LinkLog // nil unless it could be COCO's images or annotations
 
-	store      *Store
-	sizes      []uint32 // of each row
-	start, end int64    // of the rows in the scratch file
+	store   *Store
+	offsets *spill.List[int64]  // of each row in the scratch file
+	sizes   *spill.List[uint32] // of each row
 }
 
-// NewStore returns a store that spills to an empty scratch file.
-func NewStore(scratch *atomicfile.Scratch) *Store { return &Store{scratch: scratch} }
+// NewStore returns an empty store whose scratch files are in dir. Each of its
+// arrays holds about bufferBytes in memory.
+func NewStore(dir string, bufferBytes int) (*Store, error) {
+	scratch, err := atomicfile.NewScratch(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{scratch: scratch, Space: spill.NewSpace(dir, bufferBytes)}, nil
+}
+
+// Discard frees the scratch files, and with them every Sequence and all that is in Space.
+func (s *Store) Discard() {
+	s.Space.Discard()
+	_ = s.mapping.Close() // first, since Windows does not remove a mapped file
+	s.scratch.Discard()
+}
+
+// Size returns the bytes of tape that the tables have taken.
+func (s *Store) Size() int64 { return s.size }
 
 // Reset forgets everything, for a source that turns out to be of another format.
-func (s *Store) Reset() { *s = Store{scratch: s.scratch} }
+func (s *Store) Reset() {
+	s.Space.Discard()
+	*s = Store{scratch: s.scratch, Space: s.Space}
+}
 
 // Table returns the table of a name, or nil.
 func (s *Store) Table(name string) *Table {
@@ -69,9 +95,19 @@ func (s *Store) PlaceTable(name string) *Table {
 	}
 	mark := s.Document.Begin(tape.List)
 	s.Document.EndList(mark, 0)
-	table := &Table{Name: name, store: s}
+	table := s.addTable(name)
 	if linked {
-		table.Links = &index.Links{}
+		table.Links = index.NewLinkLog(s.Space)
+	}
+	return table
+}
+
+func (s *Store) addTable(name string) *Table {
+	table := &Table{
+		Name:    name,
+		store:   s,
+		offsets: spill.NewList[int64](s.Space),
+		sizes:   spill.NewList[uint32](s.Space),
 	}
 	s.Tables = append(s.Tables, table)
 	return table
@@ -83,7 +119,7 @@ func (s *Store) DropTable(name []byte) {
 }
 
 // Len returns the number of rows.
-func (t *Table) Len() int { return len(t.sizes) }
+func (t *Table) Len() int { return t.sizes.Len() }
 
 // Batch is consecutive rows of a table, prepared on any goroutine. A format
 // writes them as one value after another.
@@ -117,15 +153,15 @@ func (t *Table) Append(b *Batch) error {
 	if _, err := t.store.scratch.WriteAt(b.Tape, t.store.size); err != nil {
 		return err
 	}
-	if len(t.sizes) == 0 {
-		t.start = t.store.size
+	for _, size := range b.sizes {
+		t.offsets.Add(t.store.size)
+		t.store.size += int64(size)
 	}
-	t.store.size += int64(len(b.Tape))
-	t.end = t.store.size
-	t.sizes = append(t.sizes, b.sizes...)
+	t.sizes.Extend(b.sizes)
 	t.Shape.Merge(&b.shape)
-	if t.Links != nil {
-		t.Links.Extend(&b.links)
+	err := cmp.Or(t.offsets.Err(), t.sizes.Err())
+	if err == nil && t.Links != nil {
+		err = t.Links.Append(&b.links)
 	}
-	return nil
+	return err
 }
