@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cocopack/cocopack/compile/internal/store/tape"
+	"github.com/cocopack/cocopack/compile/internal/store/vector"
 	"github.com/cocopack/cocopack/internal/packfile"
 )
 
@@ -75,13 +76,23 @@ func (p *parser) list(i, depth int) int {
 	mark := p.out.Begin(tape.List)
 	count := 0
 	i, closed := p.open(i, ']')
+	wasShort := true // long numbers come together, and each would waste a try with vectors
 	for !closed {
 		run := 0 // the values that this turn reads
-		if isDigit(p.buf[i]) {
+		startsWithDigit := isDigit(p.buf[i])
+		if startsWithDigit && wasShort {
+			p.out.Tape, i, run = vector.Parse(p.out.Tape, p.buf, i)
+		}
+		if startsWithDigit && run == 0 {
 			i, run = p.shortNumbers(i, true)
 		}
+		wasShort = run > 0
 		if run == 0 {
-			i = p.value(i, depth)
+			if startsWithDigit {
+				i = p.number(i)
+			} else {
+				i = p.value(i, depth)
+			}
 			if i == failed {
 				return failed
 			}

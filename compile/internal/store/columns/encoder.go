@@ -3,6 +3,7 @@ package columns
 import (
 	"github.com/cocopack/cocopack/compile/internal/store/shape"
 	"github.com/cocopack/cocopack/compile/internal/store/tape"
+	"github.com/cocopack/cocopack/compile/internal/store/vector"
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/schema"
 )
@@ -10,13 +11,14 @@ import (
 // Encoder turns one chunk of rows at a time into the bytes of a column tree.
 // Its positions count from the start of the chunk until Output places them.
 type Encoder struct {
-	column   *packfile.Column
-	children []*Encoder
-	keys     tape.Keys                // of a record
-	branches *[tape.TagCount]*Encoder // of a union
-	wide     *Encoder                 // the union's branch for integers beyond 2^53
-	factors  *[shortTagMask + 1]int64 // from a short number's digits to the column's, by tag
-	width    int                      // of a number, in bytes; 0 for other kinds
+	column        *packfile.Column
+	children      []*Encoder
+	keys          tape.Keys                // of a record
+	branches      *[tape.TagCount]*Encoder // of a union
+	wide          *Encoder                 // the union's branch for integers beyond 2^53
+	factors       *[shortTagMask + 1]int64 // from a short number's digits to the column's, by tag
+	vectorFactors *vector.Factors          // the same, for vectors
+	width         int                      // of a number, in bytes; 0 for other kinds
 
 	// The chunk so far.
 	count    int
@@ -36,6 +38,7 @@ func NewEncoder(c *packfile.Column) *Encoder {
 	case schema.ColumnKindInteger, schema.ColumnKindFloat, schema.ColumnKindNumber:
 		e.width = c.Values.Width()
 		e.factors = factorsFor(c.Decimals)
+		e.vectorFactors = vector.NewFactors(e.factors[:])
 	case schema.ColumnKindRecord:
 		for _, child := range c.Children {
 			e.keys.Add(child.Name)

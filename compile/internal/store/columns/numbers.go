@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cocopack/cocopack/compile/internal/store/tape"
+	"github.com/cocopack/cocopack/compile/internal/store/vector"
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/schema"
 )
@@ -73,16 +74,29 @@ func appendLowBytes(out []byte, value uint64, width int) []byte {
 	return binary.LittleEndian.AppendUint64(out, value)[:end]
 }
 
-// encodeShorts is encodeNumber for the run of short numbers that a tape starts
-// with, into integers of any width. It returns the rest of the tape. Its loop
-// writes nearly every number of a COCO file, so it works on local variables.
+// encodeShorts is encodeNumber for some of the short numbers that a tape starts
+// with, at least one, into integers of any width. It returns the rest of the tape.
 func (e *Encoder) encodeShorts(values tape.Value) tape.Value {
-	width := e.width
-	factors := e.factors
+	var count int
+	e.values, count = vector.Encode(e.values, values, e.vectorFactors, e.width)
+	if count == 0 {
+		e.values, count = appendShorts(e.values, values, e.factors, e.width)
+	}
+	e.count += count
+	if e.column.Integers != nil {
+		for i := range count {
+			tag := values[i*tape.ShortSize]
+			e.integers = append(e.integers, isInteger[tag])
+		}
+	}
+	return values[count*tape.ShortSize:]
+}
 
+// appendShorts appends the short numbers that a tape starts with, and counts them.
+func appendShorts(out []byte, values tape.Value, factors *[shortTagMask + 1]int64, width int) ([]byte, int) {
 	// Each number is written as 8 bytes, and the next overwrites those beyond its width.
 	mostNumbers := len(values) / tape.ShortSize
-	out := slices.Grow(e.values, mostNumbers*width+8)
+	out = slices.Grow(out, mostNumbers*width+8)
 	end := len(out)
 	out = out[:cap(out)]
 	rest := values
@@ -92,15 +106,5 @@ func (e *Encoder) encodeShorts(values tape.Value) tape.Value {
 		end += width
 		rest = rest[tape.ShortSize:]
 	}
-
-	count := (len(values) - len(rest)) / tape.ShortSize
-	e.values = out[:end]
-	e.count += count
-	if e.column.Integers != nil {
-		for i := range count {
-			tag := values[i*tape.ShortSize]
-			e.integers = append(e.integers, isInteger[tag])
-		}
-	}
-	return rest
+	return out[:end], (len(values) - len(rest)) / tape.ShortSize
 }

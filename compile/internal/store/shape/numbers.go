@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/cocopack/cocopack/compile/internal/store/tape"
+	"github.com/cocopack/cocopack/compile/internal/store/vector"
 	"github.com/cocopack/cocopack/internal/packfile"
 )
 
@@ -57,11 +58,28 @@ func (s span) scaled(multiplier, divisor int64) span {
 	return span{s.low * multiplier / divisor, s.high * multiplier / divisor}
 }
 
-// observeShorts adds the short numbers that a tape starts with, and counts them.
-// Its loop sees nearly every number of a COCO file, so it works on local
-// variables and does not branch on the kind of number.
+// observeShorts adds some of the short numbers that a tape starts with, at least one, and counts them.
 func (n *Numbers) observeShorts(values tape.Value) int {
-	low, high := n.decimals.low, n.decimals.high
+	summary, count := vector.Summarize(values)
+	if count == 0 {
+		summary, count = summarize(values)
+	}
+	n.addShorts(summary, count)
+	return count
+}
+
+func (n *Numbers) addShorts(s vector.Summary, count int) {
+	n.decimals = n.decimals.with(span{s.Low, s.High})
+	n.places |= s.Tags &^ (1 << tape.ShortInt) // a float's tag is its places
+	n.Ints += s.Ints
+	n.Floats += count - s.Ints
+}
+
+// summarize describes the short numbers that a tape starts with, and counts them.
+// Without vectors its loop sees nearly every number of a COCO file, so it works
+// on local variables and does not branch on the kind of number.
+func summarize(values tape.Value) (vector.Summary, int) {
+	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	var tagsSeen uint32 // a bit for each tag
 	var ints uint32
 	at := 0
@@ -78,12 +96,7 @@ func (n *Numbers) observeShorts(values tape.Value) int {
 		tagsSeen |= tagBit
 		ints += tagBit >> tape.ShortInt // 1 for an integer, 0 for a float
 	}
-	count := at / tape.ShortSize
-	n.decimals = span{low, high}
-	n.places |= tagsSeen &^ (1 << tape.ShortInt) // a float's tag is its places
-	n.Ints += int(ints)
-	n.Floats += count - int(ints)
-	return count
+	return vector.Summary{Low: low, High: high, Ints: int(ints), Tags: tagsSeen}, at / tape.ShortSize
 }
 
 // IsWide reports whether an integer is beyond those that a float64 holds exactly.
