@@ -8,12 +8,6 @@ import (
 	"github.com/cocopack/cocopack/reader"
 )
 
-// palette has light colours, on which black labels can be read.
-var palette = []color.NRGBA{
-	{255, 99, 88, 255}, {66, 214, 110, 255}, {88, 176, 255, 255}, {255, 208, 48, 255}, {226, 130, 255, 255},
-	{48, 224, 216, 255}, {255, 150, 56, 255}, {190, 230, 70, 255}, {255, 140, 190, 255}, {170, 170, 255, 255},
-}
-
 // category is how the objects of one category are drawn.
 type category struct {
 	isListed bool
@@ -22,15 +16,22 @@ type category struct {
 	skeleton [][2]float64 // distinct pairs of joints, counted from 1
 }
 
-// catalog reads a category once, however many objects have it.
+// catalog serves one picture. It reads a category once, however many objects have it.
 type catalog struct {
-	table reader.Table
-	rows  map[packfile.MapKey]int // by id
-	read  map[int]category        // by row
+	table  reader.Table
+	rows   map[packfile.MapKey]int // by id
+	read   map[class]category
+	paints paints
 }
 
-func newCatalog(table reader.Table) catalog {
-	c := catalog{table: table, rows: map[packfile.MapKey]int{}, read: map[int]category{}}
+// class is a category_id. All that can be no id are one class.
+type class struct {
+	id   packfile.MapKey
+	isID bool
+}
+
+func newCatalog(table reader.Table) *catalog {
+	c := &catalog{table: table, rows: map[packfile.MapKey]int{}, read: map[class]category{}}
 	for row := range table.Len() {
 		if id, ok := packfile.MapKeyOf(table.Row(row).Get("id")); ok {
 			c.rows[id] = row
@@ -39,22 +40,27 @@ func newCatalog(table reader.Table) catalog {
 	return c
 }
 
-func (c catalog) find(id reader.Value) category {
-	key, isID := packfile.MapKeyOf(id)
-	row, isListed := c.rows[key]
-	if !isID || !isListed {
-		return category{paint: color.NRGBA{255, 255, 255, 255}}
+func (c *catalog) find(id reader.Value) category {
+	var key class
+	key.id, key.isID = packfile.MapKeyOf(id)
+	if _, isRead := c.read[key]; !isRead {
+		c.read[key] = c.describe(key)
 	}
-	if _, isRead := c.read[row]; !isRead {
-		record := c.table.Row(row)
-		c.read[row] = category{
-			isListed: true,
-			name:     shorten(overview.Name(record)),
-			paint:    palette[row%len(palette)],
-			skeleton: distinctPairs(record.Get("skeleton")),
-		}
+	return c.read[key]
+}
+
+func (c *catalog) describe(key class) category {
+	row, isListed := c.rows[key.id]
+	if !key.isID || !isListed {
+		return category{paint: c.paints.take(unlistedPaint)}
 	}
-	return c.read[row]
+	record := c.table.Row(row)
+	return category{
+		isListed: true,
+		name:     shorten(overview.Name(record)),
+		paint:    c.paints.take(palette[row%len(palette)]),
+		skeleton: distinctPairs(record.Get("skeleton")),
+	}
 }
 
 func distinctPairs(list reader.Value) (pairs [][2]float64) {

@@ -3,6 +3,7 @@ package picture_test
 import (
 	"fmt"
 	"image"
+	"image/color"
 	"reflect"
 	"strings"
 	"testing"
@@ -83,5 +84,35 @@ func TestWhatIsNoIDMatchesNoCategory(t *testing.T) {
 	got, _ := scene{annotation, `"name": "cat", "id": [2]`, 1}.draw(t)
 	if !reflect.DeepEqual(got, want) {
 		t.Error("the object is drawn as one of that category")
+	}
+}
+
+func TestEachClassOfAPictureHasItsOwnColour(t *testing.T) {
+	const classes, listed, step = 80, 70, 10
+	var annotations, categories []string
+	for i := range classes {
+		const square = `{"image_id": 1, "category_id": %d, "segmentation": [[%d, 0, %d, 0, %[3]d, 9, %[2]d, 9]]}`
+		annotations = append(annotations, fmt.Sprintf(square, i, i*step, (i+1)*step))
+		categories = append(categories, fmt.Sprintf(`{"id": %d}`, i))
+	}
+	annotations = append(annotations, `{"image_id": 1, "category_id": 60, "segmentation": [[800, 0, 810, 0, 810, 9, 800, 9]]}`)
+	const source = `{"images": [{"id": 1, "width": 810, "height": 9}], "annotations": [%s], "categories": [%s]}`
+	pack, err := reader.OpenBytes(packtest.Bytes(t, fmt.Sprintf(source, strings.Join(annotations, ","), strings.Join(categories[:listed], ","))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sample, _ := pack.Sample(0)
+	table, _ := pack.Table("categories")
+	drawn, err := picture.Draw(sample, table, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	colourOf := func(square int) color.Color { return drawn.At(square*step+step/2, 4) }
+	colours := map[color.Color]bool{}
+	for i := range classes {
+		colours[colourOf(i)] = true
+	}
+	if len(colours) != classes || colourOf(classes) != colourOf(60) {
+		t.Errorf("%d classes have %d colours, and one has both %v and %v", classes, len(colours), colourOf(classes), colourOf(60))
 	}
 }
