@@ -9,16 +9,13 @@ func (d *dataset) checkAnnotation(in *inspector, row int) {
 	if !in.start(d.annotation(row)) {
 		return
 	}
-	var image size
-	if d.imageOf[row] >= 0 {
-		image = d.sizes[d.imageOf[row]]
-	} else {
+	image := d.sizeOf(row)
+	if d.imageOf[row] < 0 {
 		in.flagUnknown(unknownImage, "image_id", in.Get("image_id"), "an image", d.hasImage)
 	}
 	in.checkSpelling("image_id", in.Get("image_id"))
 
-	// A panoptic annotation is a whole image. Its segments are the objects.
-	if segments := in.Get("segments_info"); segments.Kind() == reader.List && !isPresent(in.Get("bbox")) {
+	if segments, isPanoptic := segmentsOf(in.Value); isPanoptic {
 		d.checkSegments(in, segments, image)
 		return
 	}
@@ -33,7 +30,8 @@ func (d *dataset) checkAnnotation(in *inspector, row int) {
 			in.flag(missingBox, "bbox is %s", box)
 		}
 	}
-	isObject := d.checkObject(in, in.Value, image, false)
+	d.sketches[row] = d.checkObject(in, in.Value, image, false)
+	isObject := d.sketches[row] != noSketch
 	number, isInteger := id.Integer()
 	if isObject && hasID && isInteger && number == 0 { // COCOeval scores only objects
 		in.flag(annotationIDZero, "number the annotations from 1")
@@ -61,44 +59,54 @@ func (d *dataset) checkSegments(in *inspector, segments reader.Value, image size
 	}
 }
 
-// checkObject reports whether the annotation is of an object in the image, as
-// a caption or a label for the whole image is not.
-func (d *dataset) checkObject(in *inspector, object reader.Value, image size, isSegment bool) bool {
-	box := object.Get("bbox")
-	mask := object.Get("segmentation")
-	keypoints := object.Get("keypoints")
-	isObject := isSegment || isPresent(box) || hasContent(mask) || hasContent(keypoints)
-
+// checkObject returns the annotation's sketch, or noSketch if it is not of an object in the image.
+func (d *dataset) checkObject(in *inspector, object reader.Value, image size, isSegment bool) (sketch uint32) {
+	isObject := isSegment || hasPlace(object)
 	category := object.Get("category_id")
-	declaredKeypoints, isListed := d.findCategory(category)
+	class, isID := packfile.MapKeyOf(category)
+	declaredKeypoints, isListed := d.keypointCounts[class]
+	if !isID {
+		declaredKeypoints, isListed = 0, false
+	}
 	needsCategory := isObject || (isPresent(category) && !isPresent(object.Get("caption")))
-	if needsCategory && !isListed && d.hasCategories {
+	if needsCategory && !isListed && d.categories.Len() > 0 { // an empty list declares nothing
 		in.flagUnknown(unknownCategory, "category_id", category, "a category", d.hasCategory)
 	}
 	in.checkSpelling("category_id", category)
 	if !isObject {
-		return false
+		return noSketch
 	}
 
-	if isPresent(box) {
-		in.checkBox(box, image)
+	b := d.checkShape(in, object, image)
+	if keypoints := object.Get("keypoints"); hasContent(keypoints) {
+		in.checkKeypoints(keypoints, declaredKeypoints, b)
 	}
-	if hasContent(mask) && !d.skipsMasks {
-		in.checkMask(mask, image)
-	}
-	if hasContent(keypoints) {
-		in.checkKeypoints(keypoints, declaredKeypoints)
-	}
-	in.checkArea(object.Get("area"))
 	in.checkCrowd(object.Get("iscrowd"), d.isLVIS)
-	return true
+	return sketchOf(class, b)
 }
 
-func (in *inspector) checkArea(area reader.Value) {
-	number, ok := in.number("area", area)
-	if !ok || !isFinite(number) {
-		in.flag(missingArea, "area is %s", area)
+// checkShape checks an object's box, mask and area, each alone and then against
+// the others. A faulty box is held against nothing, which would only repeat its fault.
+func (d *dataset) checkShape(in *inspector, object reader.Value, image size) (b box) {
+	written := object.Get("bbox")
+	if isPresent(written) {
+		b = in.checkBox(written, image)
 	}
+	var mask region
+	if segmentation := object.Get("segmentation"); hasContent(segmentation) && !d.skipsMasks {
+		mask = in.checkMask(segmentation, image)
+	}
+	area, hasArea := in.readArea(object.Get("area"))
+
+	if (isPresent(written) && !b.isReal()) || !d.checkScale(in, written, b, image) {
+		return b
+	}
+	isMismatch := b.isReal() && mask.isKnown && !in.checkMatch(written, b, mask, image)
+	isBoxAtFault := isMismatch && isAbout(area, mask.area)
+	if hasArea && !isBoxAtFault {
+		d.checkArea(in, object, area, b, mask)
+	}
+	return b
 }
 
 func (in *inspector) checkCrowd(crowd reader.Value, isOptional bool) {
@@ -108,16 +116,6 @@ func (in *inspector) checkCrowd(crowd reader.Value, isOptional bool) {
 	if _, ok := in.number("iscrowd", crowd); !ok {
 		in.flag(missingIsCrowd, "iscrowd is %s", crowd)
 	}
-}
-
-// findCategory returns how many keypoints the category with an id declares, and whether there is one.
-func (d *dataset) findCategory(id reader.Value) (keypoints int, isListed bool) {
-	key, isID := packfile.MapKeyOf(id)
-	if !isID {
-		return 0, false
-	}
-	keypoints, isListed = d.keypointCounts[key]
-	return keypoints, isListed
 }
 
 func (d *dataset) hasImage(id packfile.MapKey) bool {

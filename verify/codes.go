@@ -61,6 +61,16 @@ const (
 	skippedImage
 	loosePath
 	imageListedTwice
+	noAnnotations
+	allCrowd
+	normalizedBoxes
+	badArea
+	boxMaskMismatch
+	repeatedAnnotation
+	repeatedCategoryName
+	exifOrientation
+	truncatedImage
+	sharedImage
 
 	codeCount
 )
@@ -116,6 +126,17 @@ var codes = [codeCount]struct{ name, message string }{
 	skippedImage:      {"skipped-image", "Ultralytics skips these images, though cocopack reads them and their labels."},
 	loosePath:         {"loose-path", "Lists have paths that Ultralytics takes as written, from the working directory, and it skips the images that it does not find."},
 	imageListedTwice:  {"image-listed-twice", "Images are listed more than once, so they weigh more in training and in scores."},
+
+	noAnnotations:        {"no-annotations", "There are no annotations, so every sample is dropped and AP is -1. A conversion or a filter probably matched nothing: check its paths and class names."},
+	allCrowd:             {"all-crowd", "Every object is a crowd or is set aside, so every sample is dropped and AP is -1. The exporter probably marks each mask so: set iscrowd to 0 for single objects."},
+	normalizedBoxes:      {"normalized-boxes", "Coordinates lie between 0 and 1 where pixels are expected, so nothing is learned. They are probably shares of the image, as YOLO's are: multiply them by its width and height."},
+	badArea:              {"bad-area", "Areas do not fit their objects, so AP by size is wrong, and keypoint AP can be 0. A converter probably wrote a placeholder: give each its mask's area, or else its box's, in pixels."},
+	boxMaskMismatch:      {"box-mask-mismatch", "Boxes do not fit their masks, so the two teach different things. One was probably converted or edited without the other: see which with `cocopack show --png`, and remake it as x, y, width, height."},
+	repeatedAnnotation:   {"repeated-annotation", "Objects are annotated twice, so evaluation counts a miss for each copy. They were probably imported or merged twice: `cocopack filter --drop-faults repeated-annotation` keeps the first."},
+	repeatedCategoryName: {"repeated-category-name", "Categories share a name, so labels shift or one class is split. It is probably an exporter's parent category, or a merge: join them with `cocopack filter --rename`, or drop an unused one with `--drop-faults`."},
+	exifOrientation:      {"exif-orientation", "Images are stored turned or mirrored, as cameras do, and loaders disagree on undoing that, so boxes land elsewhere. Save the pixels as they were annotated, without the EXIF tag."},
+	truncatedImage:       {"truncated-image", "Image files are cut short, so training stops when it reaches them, or skips them. A download or a copy probably broke off: fetch them again."},
+	sharedImage:          {"shared-image", "Images are in the other dataset too, so scores are inflated. The splits were probably drawn apart: drop them from one with `cocopack filter --drop-faults shared-image --disjoint`."},
 }
 
 func (c code) severity() Severity {

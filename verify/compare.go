@@ -18,29 +18,31 @@ func (c *checker) checkAgainst(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("a %s pack without categories cannot be compared with another", c.pack.Kind())
 	}
-	mapping, err := packfile.Map(c.Against)
-	if err != nil {
-		return fmt.Errorf("%s: %w", c.Against, err)
-	}
-	defer mapping.Close()
-	theirs, err := soundCategories(ctx, mapping.Data)
-	if err != nil {
-		return fmt.Errorf("%s: %w", c.Against, err)
-	}
-	c.compareCategories(ours, theirs)
-	return nil
+	return withOtherPack(ctx, c.Against, func(other *reader.Pack) error {
+		theirs, err := other.Table(packfile.CategoriesTable)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.Against, err)
+		}
+		c.compareCategories(ours, theirs)
+		return nil
+	})
 }
 
-// soundCategories returns the categories of a pack, unless it is damaged.
-func soundCategories(ctx context.Context, data []byte) (reader.Table, error) {
-	if err := damage.Check(ctx, data); err != nil {
-		return reader.Table{}, err
-	}
-	pack, err := reader.OpenBytes(data)
+// withOtherPack calls use with a second pack, unless that is damaged.
+func withOtherPack(ctx context.Context, path string, use func(*reader.Pack) error) error {
+	mapping, err := packfile.Map(path)
 	if err != nil {
-		return reader.Table{}, err
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return pack.Table(packfile.CategoriesTable)
+	defer mapping.Close()
+	if err := damage.Check(ctx, mapping.Data); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	other, err := reader.OpenBytes(mapping.Data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return use(other)
 }
 
 // identity tells a category from others. Ones without an id have the zero value.
@@ -117,7 +119,7 @@ func (c *checker) compareCategories(ourTable, theirTable reader.Table) {
 		}
 	}
 	// One category more or less moves all after it, which would bury the cause.
-	if c.found[categoriesDiffer].count > 0 {
+	if c.found.of[categoriesDiffer].count > 0 {
 		return
 	}
 	for _, row := range moved {

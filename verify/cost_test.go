@@ -38,7 +38,7 @@ func TestCostOfOneHugeValue(t *testing.T) {
 		wantCode  string
 	}{
 		"runs as text":   {with(fmt.Sprintf(mask, `"`+strings.Repeat("0", length)+`"`)), 2, "bad-rle"},
-		"runs as a list": {with(fmt.Sprintf(mask, "["+zeros+"1200]")), 10, ""},
+		"runs as a list": {with(fmt.Sprintf(mask, "["+zeros+"32, 4, 26, 4, 26, 4, 1104]")), 10, ""},
 		"polygon":        {with(`"segmentation": [[` + zeros + `1, 0, 1, 1]]`), 10, ""},
 		"keypoints":      {with(`"keypoints": [` + zeros + `1, 1, 2]`), 10, "keypoint-count"},
 		"mixed numbers":  {with(`"keypoints": [` + zeros + `1, 1, "2"]`), 18, "keypoint-count"},

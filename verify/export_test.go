@@ -1,7 +1,13 @@
 package verify
 
+import "context"
+
 // Bytes is File without the file, which would slow exhaustive tests down.
-var Bytes = check
+func Bytes(ctx context.Context, path string, data []byte, options Options) (*Report, error) {
+	c := &checker{Options: options}
+	err := c.run(ctx, path, data)
+	return c.report(), err
+}
 
 // CodeNames lists every code.
 var CodeNames = codeNames

@@ -6,7 +6,6 @@ import (
 
 	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/parallel"
-	"github.com/cocopack/cocopack/internal/text"
 	"github.com/cocopack/cocopack/reader"
 )
 
@@ -14,8 +13,11 @@ import (
 type inspector struct {
 	tally
 	record
-	place  place     // of the record, in a source of many files
-	floats []float64 // kept from list to list, so that checking one allocates nothing
+	place place // of the record, in a source of many files
+
+	// These are used again and again, so that a check allocates nothing.
+	floats  []float64
+	objects []sketched
 }
 
 // place is a file, and a line in it unless that is 0.
@@ -69,13 +71,12 @@ func (in *inspector) start(r record) bool {
 	return true
 }
 
-// number reads a number as the readers do, from a string too.
+// number is readNumber, but flags a string.
 func (in *inspector) number(field string, v reader.Value) (float64, bool) {
 	if value, ok := v.Float(); ok {
 		return value, true
 	}
-	written, _ := v.Text()
-	value, ok := text.Number(written)
+	value, ok := readNumber(v)
 	if ok {
 		in.flag(numberAsString, "%s has %s", field, v)
 	}

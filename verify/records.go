@@ -32,23 +32,25 @@ func Records(ctx context.Context, path string, codes []string, options Options, 
 		return fmt.Errorf("%s: %w", path, err)
 	}
 
-	isOfMasks := func(c code) bool { return slices.Contains(ofMasks, c) }
-	c := &checker{Options: options, skipsMasks: !slices.ContainsFunc(wanted, isOfMasks)}
+	c := &checker{Options: options, only: wanted}
 	for _, code := range wanted {
 		if objection := code.objection(dir, options); objection != "" {
 			return fmt.Errorf("%w: %s %s", ErrOptions, code.name(), objection)
 		}
-		c.found[code].listsAll = true
+		c.found.of[code].listsAll = true
 	}
 	if err := c.run(ctx, path, mapping.Data); err != nil {
 		return err
 	}
-	if faults := c.found[damaged].examples; len(faults) > 0 {
+	if faults := c.found.of[damaged].examples; len(faults) > 0 {
 		return fmt.Errorf("%s: %w", path, packfile.Damage(faults[0].Detail))
 	}
+	if c.uncompared != nil {
+		return c.uncompared
+	}
 	for code := range codeCount {
-		for _, at := range c.found[code].all {
-			found(code.name(), at.table, at.position)
+		for _, at := range c.found.of[code].all {
+			found(code.name(), tables[at.table], int(at.position))
 		}
 	}
 	return nil
@@ -56,39 +58,44 @@ func Records(ctx context.Context, path string, codes []string, options Options, 
 
 // The codes whose every fault is in one record, by the packs that are checked for them.
 var (
-	ofGeometry = []code{badBox, negativeBox, emptyBox, boxOutsideImage, badPolygon, unknownImageSize}
-	ofCOCO     = slices.Concat(ofGeometry, []code{
+	ofSamples = []code{
+		badBox, negativeBox, emptyBox, boxOutsideImage, badPolygon, unknownImageSize, normalizedBoxes,
+		repeatedAnnotation, repeatedCategoryName, sharedImage,
+	}
+	ofCOCO = slices.Concat(ofSamples, []code{
 		badRecord, duplicateImageID, duplicateAnnotationID, duplicateCategoryID, unknownImage, unknownCategory,
 		missingBox, badRLE, badKeypoints, missingID, missingArea, missingIsCrowd, annotationIDZero,
-		keypointCount, numberAsString, repeatedFileName,
+		keypointCount, numberAsString, repeatedFileName, badArea, boxMaskMismatch,
 	})
 	recordCodes = map[schema.PackKind][]code{
 		schema.PackKindCoco: ofCOCO,
 		schema.PackKindVoc:  slices.Concat(ofCOCO, []code{repeatedTag, unreadObject}),
-		schema.PackKindYolo: slices.Concat(ofGeometry, []code{
+		schema.PackKindYolo: slices.Concat(ofSamples, []code{
 			missingImage, unreadableImage, badLine, undeclaredClass, outOfRange, unnamedClass, misplacedLabel,
 			skippedImage, loosePath, imageListedTwice,
 		}),
 		schema.PackKindEmbodiedScan: {unknownScan, badTarget, badPose, badVisibleInstance, tooFewMasks, droppedPrompt},
 	}
 	// ofImageFiles are checked for with Options.Images.
-	ofImageFiles = []code{missingImage, unreadableImage, wrongImageSize}
+	ofImageFiles = []code{missingImage, unreadableImage, wrongImageSize, exifOrientation, truncatedImage}
 )
 
-// ofMasks are the codes that checkMask can flag.
-var ofMasks = []code{badPolygon, badRLE, numberAsString}
+// ofMasks are the codes that need an annotation's check to read its mask.
+var ofMasks = []code{badPolygon, badRLE, numberAsString, boxMaskMismatch, badArea}
 
 // ofDataset are the other codes: some of their faults are in no record.
-var ofDataset = []code{damaged, unreadable, stale, categoriesDiffer, notCoco, labelWithoutImage, boxesAndPolygons}
+var ofDataset = []code{damaged, unreadable, stale, categoriesDiffer, notCoco, labelWithoutImage, boxesAndPolygons, noAnnotations, allCrowd}
 
 // objection says why the records with a fault cannot be listed, or is empty.
 func (c code) objection(dir *packfile.Directory, options Options) string {
 	switch {
 	case slices.Contains(ofDataset, c):
 		return "is about the whole dataset, not about records"
+	case c == sharedImage && options.Disjoint == "":
+		return "cannot be checked without --disjoint"
 	case slices.Contains(recordCodes[dir.Kind], c):
 		return ""
-	case !slices.Contains(ofImageFiles, c) || !dir.HasSamples():
+	case !slices.Contains(ofImageFiles, c) || !dir.HasSamples() || (c == exifOrientation && dir.Kind == schema.PackKindYolo):
 		return "is not checked in a pack of the kind " + dir.KindName()
 	case options.Images == "":
 		return "cannot be checked without --images"

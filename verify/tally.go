@@ -29,97 +29,120 @@ func (r record) id() reader.Value {
 }
 
 // tally counts faults, and keeps the examples that come first in the source.
-type tally [codeCount]struct {
+type tally struct {
+	of    [codeCount]faults
+	spool *spool // takes every example of the codes that list all; it may be nil
+}
+
+// faults are those of one code.
+type faults struct {
 	count    int
-	last     record // so that each record counts once
+	last     spot // so that each record counts once
 	examples []placed
 	listsAll bool
 	all      []spot // of every fault, if it lists all
 }
 
-// spot is where a record is in the source.
-type spot struct {
-	table    string
-	position int
+// tables are in the order of examples, which is that of most files. The last is for faults in no record.
+var tables = []string{
+	packfile.PromptsTable, packfile.ImagesTable, packfile.ScenesTable, packfile.CategoriesTable, packfile.AnnotationsTable, "",
 }
 
-// blank returns an empty tally that lists what t does.
-func (t *tally) blank() (blank tally) {
-	for c := range codeCount {
-		blank[c].listsAll = t[c].listsAll
-	}
-	return blank
+// spot is where a record is in the source. It is small, since there may be one for each record.
+type spot struct {
+	table    uint8 // among tables
+	position int32
+	offset   int64 // of its example in the spool
+}
+
+func (a spot) compare(b spot) int {
+	return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.position, b.position))
 }
 
 // placed is an example with what sorts it.
 type placed struct {
-	table    string
-	position int
+	spot
 	Example
 }
 
-// compare sorts tables by name from z to a, which puts images before
-// annotations, as most files do.
-func (a placed) compare(b placed) int {
-	return cmp.Or(cmp.Compare(b.table, a.table), cmp.Compare(a.position, b.position))
+// blank returns an empty tally that lists what t does.
+func (t *tally) blank() tally {
+	blank := tally{spool: t.spool}
+	for c := range codeCount {
+		blank.of[c].listsAll = t.of[c].listsAll
+	}
+	return blank
 }
 
 // add counts a fault of a record. Arguments that are values are shown as JSON.
 func (t *tally) add(c code, r record, format string, args ...any) {
-	entry := &t[c]
-	if entry.count > 0 && entry.last.table == r.table && entry.last.position == r.position {
+	entry := &t.of[c]
+	at := spot{table: uint8(slices.Index(tables, r.table)), position: int32(r.position)}
+	if entry.count > 0 && entry.last == at {
 		return
 	}
 	entry.count++
-	entry.last = r
+	entry.last = at
+
+	isAmongFirst := len(entry.examples) < maxExamples || entry.examples[maxExamples-1].compare(at) >= 0
+	isSpooled := entry.listsAll && t.spool != nil
+	if isAmongFirst || isSpooled { // or else spare the formatting
+		example := exampleOf(r, format, args)
+		if isSpooled {
+			at.offset = t.spool.write(example)
+		}
+		if isAmongFirst {
+			entry.keep(placed{at, example})
+		}
+	}
 	if entry.listsAll {
-		entry.all = append(entry.all, spot{r.table, r.position})
+		entry.all = append(entry.all, at)
 	}
-	example := placed{table: r.table, position: r.position}
-	if len(entry.examples) == maxExamples && entry.examples[maxExamples-1].compare(example) < 0 {
-		return // it would not be kept, so spare the formatting
-	}
+}
+
+func exampleOf(r record, format string, args []any) Example {
 	for i, arg := range args {
 		if value, ok := arg.(reader.Value); ok {
 			args[i] = show(value)
 		}
 	}
-	example.Detail = fmt.Sprintf(format, args...)
+	example := Example{Detail: fmt.Sprintf(format, args...)}
 	if r.table != "" {
 		example.Path = fmt.Sprintf("%s[%d]", r.table, r.position)
 		example.ID = idJSON(r.id())
 	}
-	t.keep(c, example)
+	return example
 }
 
 // addGeneral counts a fault that is not in one record.
 func (t *tally) addGeneral(c code, format string, args ...any) {
-	unique := record{position: t[c].count} // so that add takes no two for one record
+	unique := record{position: t.of[c].count} // so that add takes no two for one record
 	t.add(c, unique, format, args...)
 }
 
-func (t *tally) keep(c code, examples ...placed) {
-	all := append(t[c].examples, examples...)
-	slices.SortStableFunc(all, placed.compare)
-	t[c].examples = all[:min(len(all), maxExamples)]
+func (f *faults) keep(examples ...placed) {
+	all := append(f.examples, examples...)
+	slices.SortStableFunc(all, func(a, b placed) int { return a.compare(b.spot) })
+	f.examples = all[:min(len(all), maxExamples)]
 }
 
 func (t *tally) merge(other *tally) {
 	for c := range codeCount {
-		t[c].count += other[c].count
-		t[c].all = append(t[c].all, other[c].all...)
-		t.keep(c, other[c].examples...)
+		entry, more := &t.of[c], &other.of[c]
+		entry.count += more.count
+		entry.all = append(entry.all, more.all...)
+		entry.keep(more.examples...)
 	}
 }
 
 func (t *tally) report(options Options) *Report {
 	report := &Report{OK: true, Findings: []Finding{}}
 	for c := range codeCount {
-		if t[c].count == 0 || slices.Contains(options.Ignore, codes[c].name) {
+		if t.of[c].count == 0 || slices.Contains(options.Ignore, codes[c].name) {
 			continue
 		}
-		finding := Finding{Code: codes[c].name, Severity: c.severity(), Count: t[c].count, Message: codes[c].message}
-		for _, example := range t[c].examples {
+		finding := Finding{Code: codes[c].name, Severity: c.severity(), Count: t.of[c].count, Message: codes[c].message}
+		for _, example := range t.of[c].examples {
 			finding.Examples = append(finding.Examples, example.Example)
 		}
 		report.Findings = append(report.Findings, finding)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/text"
 	"github.com/cocopack/cocopack/reader"
 )
 
@@ -30,6 +31,14 @@ func respelled(v reader.Value) (id packfile.MapKey, name string, ok bool) {
 	}
 	digits := strconv.FormatInt(integer, 10)
 	return packfile.TextID(packfile.KeyString, digits).MapKey(), "the string " + strconv.Quote(digits), true
+}
+
+// readNumber reads a number as the readers do, from a string too.
+func readNumber(v reader.Value) (float64, bool) {
+	if written, isText := v.Text(); isText {
+		return text.Number(written)
+	}
+	return v.Float()
 }
 
 func isPresent(v reader.Value) bool { return v.Kind() != reader.Missing && v.Kind() != reader.Null }

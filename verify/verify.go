@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/cocopack/cocopack/internal/coco"
 	"github.com/cocopack/cocopack/internal/packfile"
@@ -26,6 +27,10 @@ type Options struct {
 	Against string
 	// Images is the directory that the images' file names are relative to.
 	Images string
+	// Disjoint is a pack that must have none of the same images, by their names.
+	Disjoint string
+	// DisjointImages is Images for that pack. With both, the files' contents are compared instead.
+	DisjointImages string
 	// Strict makes warnings fail the pack too.
 	Strict bool
 	// Ignore lists the codes of findings to leave out. It has no effect on "damaged".
@@ -39,6 +44,9 @@ func (o Options) Validate() error {
 	if _, err := codesNamed(o.Ignore); err != nil {
 		return err
 	}
+	if o.DisjointImages != "" && (o.Disjoint == "" || o.Images == "") {
+		return fmt.Errorf("%w: --disjoint-images goes with --disjoint and --images", ErrOptions)
+	}
 	if o.Threads < 0 {
 		return fmt.Errorf("%w: the number of threads is negative", ErrOptions)
 	}
@@ -51,33 +59,52 @@ func File(ctx context.Context, path string, options Options) (*Report, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	mapping, err := packfile.Map(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	c := &checker{Options: options}
+	if err := c.runOnFile(ctx, path); err != nil {
+		return nil, err
 	}
-	defer mapping.Close()
-	return check(ctx, path, mapping.Data, options)
+	return c.report(), nil
 }
 
 // checker holds one pack that is known to be sound.
 type checker struct {
 	Options
-	dir   *packfile.Directory
-	pack  *reader.Pack
-	found tally
-	// skipsMasks saves much of the time, where none of their faults is wanted.
-	skipsMasks bool
+	dir     *packfile.Directory
+	pack    *reader.Pack
+	samples *dataset // nil in a pack that has none
+	found   tally
+	// only holds the codes that are asked for, or nil for all.
+	only []code
+	// uncompared is why the first of the other dataset's images could not be read.
+	uncompared error
 }
 
-func check(ctx context.Context, path string, data []byte, options Options) (*Report, error) {
-	c := &checker{Options: options}
-	if err := c.run(ctx, path, data); err != nil {
-		return nil, err
+// wants reports whether any of some codes would be reported. A slow check is skipped if not.
+func (c *checker) wants(codes ...code) bool {
+	return slices.ContainsFunc(codes, func(code code) bool {
+		if c.only != nil {
+			return slices.Contains(c.only, code)
+		}
+		return code == damaged || !slices.Contains(c.Ignore, code.name())
+	})
+}
+
+func (c *checker) isDamaged() bool { return c.found.of[damaged].count > 0 }
+
+func (c *checker) report() *Report {
+	if c.isDamaged() {
+		return c.found.report(Options{}) // no option hides damage
 	}
-	if c.found[damaged].count > 0 {
-		return c.found.report(Options{}), nil // no option hides damage
+	return c.found.report(c.Options)
+}
+
+func (c *checker) runOnFile(ctx context.Context, path string) error {
+	mapping, err := packfile.Map(path)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return c.found.report(options), nil
+	defer mapping.Close()
+	return c.run(ctx, path, mapping.Data)
 }
 
 // run makes every check, unless it finds damage.
@@ -99,13 +126,22 @@ func (c *checker) run(ctx context.Context, path string, data []byte) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 
+	if c.dir.Index != nil {
+		c.samples = c.newDataset()
+	}
+	if c.samples != nil && c.wants(damaged) {
+		if err := c.checkIndex(ctx, c.samples); err != nil || c.isDamaged() {
+			return err
+		}
+	}
+
 	for _, change := range c.Changes {
 		c.found.addGeneral(stale, "%s", change)
 	}
 	for _, note := range coco.ExplainNearMiss(c.dir) {
 		c.found.addGeneral(notCoco, "%s", note)
 	}
-	for _, step := range []func(context.Context) error{c.checkAgainst, c.checkCoco, c.checkScenes} {
+	for _, step := range []func(context.Context) error{c.checkAgainst, c.checkCoco, c.checkScenes, c.checkDisjoint} {
 		if err := step(ctx); err != nil {
 			return err
 		}

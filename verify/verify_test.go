@@ -83,7 +83,7 @@ func TestEachFault(t *testing.T) {
 	}{
 		{coco{images: image("") + ", 5"}, "error bad-record images[1] : it is 5"},
 		{coco{images: image("") + "," + image(`"id": 7.0, "file_name": "b"`)}, "error duplicate-image-id images[1] 7.0: images[0] has this id too"},
-		{coco{annotations: annotation("") + "," + annotation("")}, "error duplicate-annotation-id annotations[1] 1: annotations[0] has this id too"},
+		{coco{annotations: annotation("") + "," + annotation(`"bbox": [2, 2, 3, 4]`)}, "error duplicate-annotation-id annotations[1] 1: annotations[0] has this id too"},
 		{coco{categories: `{"id": 3}, {"id": 3}`}, "error duplicate-category-id categories[1] 3: categories[0] has this id too"},
 		{with(`"image_id": 8`), "error unknown-image" + first + "image_id is 8"},
 		{with(`"image_id": [7]`), "error unknown-image" + first + "image_id is [7]"},

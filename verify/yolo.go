@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/cocopack/cocopack/internal/coco"
-	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/text"
 	"github.com/cocopack/cocopack/reader"
 )
@@ -23,7 +22,6 @@ const leastSide = 10
 // yoloDataset is what checking a label needs to know about the rest.
 type yoloDataset struct {
 	*dataset
-	files, lines reader.Table
 
 	classCount int // 0 if the dataset does not say
 	// poseCount is how many numbers follow the class in a line with keypoints, or 0.
@@ -47,15 +45,12 @@ func fileName(v reader.Value) string {
 
 func (c *checker) checkYOLO(ctx context.Context, d *dataset) error {
 	y := &yoloDataset{dataset: d}
-	y.files, _ = c.pack.Table(coco.YOLOFilesTable) // a missing table is empty
-	y.lines, _ = c.pack.Table(coco.YOLOLinesTable)
-	settings, _ := c.pack.Table(coco.YOLODatasetTable)
+	settings, _ := c.pack.Table(coco.YOLODatasetTable) // a missing table is empty
 	y.classCount = integer(settings.Row(0).Get("nc"))
 	if shape := settings.Row(0).Get("kpt_shape"); shape.Len() == 2 {
 		y.pointDimensions = integer(shape.Index(1))
 		y.poseCount = boxCount + integer(shape.Index(0))*y.pointDimensions
 	}
-	d.placeAnnotations()
 	y.surveyImages()
 
 	const imagesAtOnce = 512
@@ -63,8 +58,7 @@ func (c *checker) checkYOLO(ctx context.Context, d *dataset) error {
 		return err
 	}
 	y.checkMixAcrossLabels(&c.found)
-	categories, _ := c.pack.Table(packfile.CategoriesTable)
-	y.checkNames(&c.found, categories)
+	y.checkNames(&c.found)
 	orphans, _ := c.pack.Table(coco.YOLOOrphansTable)
 	for row := range orphans.Len() {
 		c.found.addGeneral(labelWithoutImage, "%s", fileName(orphans.Row(row).Get("label")))
@@ -182,10 +176,10 @@ func (y *yoloDataset) checkMixAcrossLabels(found *tally) {
 }
 
 // checkNames flags each class that lacks a name, unless its lines are flagged as undeclared.
-func (y *yoloDataset) checkNames(found *tally, categories reader.Table) {
+func (y *yoloDataset) checkNames(found *tally) {
 	var firstUses map[int]int // read only if it is needed
-	for row := range categories.Len() {
-		category := record{packfile.CategoriesTable, row, categories.Row(row)}
+	for row := range y.categories.Len() {
+		category := y.category(row)
 		class := integer(category.Get("id"))
 		if isPresent(category.Get("name")) || y.isUndeclared(class) {
 			continue
@@ -194,8 +188,7 @@ func (y *yoloDataset) checkNames(found *tally, categories reader.Table) {
 			firstUses = y.firstUses()
 		}
 		if first, isUsed := firstUses[class]; isUsed {
-			where := place{file: y.labelOf(int(y.imageOf[first])), line: integer(y.lines.Row(first).Get("line"))}
-			found.add(unnamedClass, category, "%s: this is the first line of class %d", where, class)
+			found.add(unnamedClass, category, "%s: this is the first line of class %d", y.placeOf(first), class)
 		} else {
 			found.add(unnamedClass, category, "no line has class %d", class)
 		}

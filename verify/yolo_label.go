@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cocopack/cocopack/internal/coco"
+	"github.com/cocopack/cocopack/internal/packfile"
 	"github.com/cocopack/cocopack/internal/text"
 )
 
@@ -59,7 +60,7 @@ func (y *yoloDataset) checkLabel(in *inspector, image int) {
 			continue
 		}
 		first.note(in.place.line, len(numbers), y.poseCount)
-		y.checkLine(in, numbers, y.sizes[image])
+		y.sketches[row] = y.checkLine(in, numbers, y.sizes[image])
 	}
 
 	in.record = y.image(image)
@@ -82,8 +83,10 @@ func (y *yoloDataset) checkLabel(in *inspector, image int) {
 	}
 }
 
-func (y *yoloDataset) checkLine(in *inspector, numbers []float64, image size) {
-	if class := integer(in.Get("category_id")); class < 0 {
+// checkLine returns the line's sketch.
+func (y *yoloDataset) checkLine(in *inspector, numbers []float64, image size) (sketch uint32) {
+	class := integer(in.Get("category_id"))
+	if class < 0 {
 		in.flag(undeclaredClass, "its class is %d, and classes count from 0"+skips, class)
 	} else if y.isUndeclared(class) {
 		in.flag(undeclaredClass, "class %d has no name, since the dataset's classes end at %d"+skips, class, y.classCount-1)
@@ -101,17 +104,22 @@ func (y *yoloDataset) checkLine(in *inspector, numbers []float64, image size) {
 		isInRange = in.checkBoxRange(boxOf(numbers), "its ")
 	}
 	if !isInRange || !image.isKnown() {
-		return
+		return noSketch
 	}
 
-	box, _ := in.numbers("bbox", in.Get("bbox"))
-	isFlatPolygon := isPolygon && len(box) == boxCount && min(box[2], box[3]) == 0
-	if !isFlatPolygon { // which the next check reports
-		in.checkBox(in.Get("bbox"), image)
+	written := in.Get("bbox")
+	b, hasBox := in.readBox(written)
+	isFlatPolygon := isPolygon && hasBox && !b.isReal()
+	if !isFlatPolygon { // which the check of its mask reports
+		in.checkBox(written, image)
 	}
 	if isPolygon {
 		in.checkMask(in.Get("segmentation"), image)
 	}
+	if b.mayBeShares(image) && y.hasNormalizedBoxes() {
+		in.flag(normalizedBoxes, "its box is %s in pixels, so it seems to have been divided by the image's size twice", written)
+	}
+	return sketchOf(packfile.ID{Integer: int64(class)}.MapKey(), b)
 }
 
 // yoloBox is a centre and a size, as shares of the image.

@@ -83,7 +83,7 @@ func label(content string) files { return files{"labels/a.txt": content} }
 
 func TestSoundYOLO(t *testing.T) {
 	for name, changed := range map[string]files{
-		"boxes":             label("\ufeff1.0 .5 .5 1 1.0004\r\n\r\n" + aBox + aBox),
+		"boxes":             label("\ufeff1.0 .5 .5 1 1.0004\r\n\r\n" + aBox + "1 .5 .5 .2 .2"),
 		"polygons":          label(aPolygon + "0 .1 .1 .2 .1 .2 .2 .1 .2"),
 		"keypoints":         {"data.yaml": poseConfig, "labels/a.txt": "0 .5 .5 .2 .2 .5 .5 2\n1 .5 .5 .2 .2 0 0 0"},
 		"backgrounds":       {"images/b.png": aPNG, "images/c.png": aPNG, "labels/c.txt": ""},
@@ -124,9 +124,15 @@ func TestEachFaultOfYOLO(t *testing.T) {
 		{label("0 0 0 .5 0 1 0"), "warning bad-polygon" + line + "segmentation[0] is flat, with all its points on one line: [0.0,0.0,200.0,0.0,400.0,0.0]"},
 		{files{"images/b.avif": "\x00\x00\x00\x1cftypavif", "labels/b.txt": aBox},
 			`warning unknown-image-size images[1] 2: images/b.avif: the size of this kind of "heif" is not read, so its annotations have no pixels`},
-		{files{"data.yaml": "train: images\nnc: 2", "labels/a.txt": "\n" + aBox + aBox},
+		{files{"data.yaml": "train: images\nnc: 2", "labels/a.txt": "\n" + aBox + "0 .5 .5 .2 .3"},
 			"warning unnamed-class categories[0] 0: labels/a.txt, line 2: this is the first line of class 0\n" +
 				"warning unnamed-class categories[1] 1: no line has class 1"},
+		{label(""), "warning no-annotations : there is no label with a line for its 1 image"},
+		{label(aBox + "\n0.0 0.5 0.5 0.2 0.2"), "warning repeated-annotation annotations[1] 2: labels/a.txt, line 3: annotations[0] is the same object"},
+		{label("0 .00125 .00125 .00125 .00125"),
+			"warning normalized-boxes" + line + "its box is [0.25,0.1875,0.5,0.375] in pixels, so it seems to have been divided by the image's size twice"},
+		{files{"data.yaml": "train: images\nnames: [ant, ant]"},
+			`warning repeated-category-name categories[1] 1: it is "ant", and categories[0] is "ant"; this one has no annotations, like the parent category that Roboflow adds`},
 		{files{"labels/b.txt": aBox}, "warning label-without-image : labels/b.txt"},
 		{files{"images/b.png": aPNG, "images/b.txt": aBox},
 			"warning misplaced-label images[1] 2: images/b.png: its label is images/b.txt, where Ultralytics does not look"},
@@ -137,8 +143,8 @@ func TestEachFaultOfYOLO(t *testing.T) {
 		{files{"images/a.png": aGIF}, `warning skipped-image images[0] 1: images/a.png: its real format is "gif"`},
 		{files{"images/b.jfif": aJPEG}, "warning skipped-image images[1] 2: images/b.jfif: its extension is not one that Ultralytics looks for"},
 		{label("0,.5,.5,.2,.2"), "warning skipped-image images[0] 1: labels/a.txt: it has commas between its values"},
-		{label("\xff\xfe\n\x00"), "warning skipped-image images[0] 1: labels/a.txt: it is not UTF-8"},
-		{label(aBox + "0 .5 .5 .2 .2 93"), "warning skipped-image images[0] 1: labels/a.txt, line 2: a score follows the box"},
+		{files{"labels/a.txt": "\xff\xfe\n\x00", "images/b.png": aPNG, "labels/b.txt": aBox}, "warning skipped-image images[0] 1: labels/a.txt: it is not UTF-8"},
+		{label(aBox + "0 .5 .5 .2 .3 93"), "warning skipped-image images[0] 1: labels/a.txt, line 2: a score follows the box"},
 		{files{"data.yaml": poseConfig}, "warning skipped-image images[0] 1: labels/a.txt, line 1: it lacks the 7 numbers after the class that kpt_shape implies"},
 		{files{"data.yaml": listConfig, "list.txt": "data/images/a.png"},
 			"warning loose-path images[0] 1: images/a.png: line 1 of its list is neither its absolute path, nor ./ and its path from the list"},
@@ -158,13 +164,14 @@ func TestYOLOsImagesAreCheckedPastTheirHeaders(t *testing.T) {
 	const lastChunk = 12 // bytes
 	flipped := []byte(aPNG)
 	flipped[len(flipped)-lastChunk-1] ^= 1
+	const truncated = `warning truncated-image images[0] 1: "images/a.png" ends before its image does; Ultralytics skips the image`
 	for content, want := range map[string]string{
-		aPNG[:len(aPNG)-lastChunk]: "it is cut short",
-		aJPEG[:len(aJPEG)-100]:     "it is cut short",
-		string(flipped):            `its chunk "IDAT" is damaged`,
+		aPNG[:len(aPNG)-lastChunk]: truncated,
+		aJPEG[:len(aJPEG)-100]:     truncated,
+		string(flipped):            `error unreadable-image images[0] 1: "images/a.png": its chunk "IDAT" is damaged`,
 	} {
 		pack := yoloPack(t, files{"images/a.png": content})
-		if got := findings(t, pack, true); got != `error unreadable-image images[0] 1: "images/a.png": `+want {
+		if got := findings(t, pack, true); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

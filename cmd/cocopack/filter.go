@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/cocopack/cocopack/cmd/cocopack/internal/prepare"
+	"github.com/cocopack/cocopack/internal/guard"
 	"github.com/cocopack/cocopack/internal/text"
 )
 
@@ -31,6 +33,8 @@ func filterCommand() *cli.Command {
 			&cli.StringFlag{Name: "renumber", Usage: "number the categories from `FIRST`"},
 			&cli.StringSliceFlag{Name: "drop-faults", Usage: "remove the records that verify finds under `CODES`"},
 			&cli.StringFlag{Name: "images", Usage: "with --drop-faults, the image files are in `DIR`"},
+			disjointFlag("with --drop-faults shared-image, the images to drop are those in `OTHER`"),
+			disjointImagesFlag(),
 			&cli.BoolFlag{Name: "drop-empty", Usage: "remove images without annotations", DisableDefaultText: true},
 			&cli.StringFlag{Name: "ids", Usage: "keep the images whose ids or names are the lines of `FILE`"},
 			&cli.StringFlag{Name: "sample", Usage: "keep exactly N images, or about P in a hundred: `N|P%`"},
@@ -59,13 +63,26 @@ func filter(c *cli.Context) error {
 			return err
 		}
 	}
-	return prepareWith(c, files, func(job *prepare.Job) error { return job.Filter(c.Context, options) })
+	if options.Disjoint != "" {
+		files.alsoRead = append(files.alsoRead, options.Disjoint)
+	}
+	var temporary temporaryPacks
+	defer temporary.remove()
+	return prepareWith(c, files, func(job *prepare.Job) error {
+		options.Disjoint, err = temporary.packOfOther(guard.WithFinal(c.Context, job.Outputs...), c, "disjoint")
+		if err != nil {
+			return err
+		}
+		return job.Filter(c.Context, options)
+	})
 }
 
 func filterOptions(c *cli.Context) (f prepare.Filter, err error) {
 	f.Keep = c.StringSlice("keep")
 	f.Drop = c.StringSlice("drop")
 	f.Images = c.String("images")
+	f.Disjoint = c.String("disjoint")
+	f.DisjointImages = c.String("disjoint-images")
 	f.DropEmpty = c.Bool("drop-empty")
 	for _, codes := range c.StringSlice("drop-faults") {
 		for code := range strings.SplitSeq(codes, ",") {
@@ -74,6 +91,9 @@ func filterOptions(c *cli.Context) (f prepare.Filter, err error) {
 	}
 	if c.IsSet("images") && !c.IsSet("drop-faults") {
 		return f, usageError("--images goes with --drop-faults")
+	}
+	if (c.IsSet("disjoint") || c.IsSet("disjoint-images")) && !slices.Contains(f.DropFaults, "shared-image") {
+		return f, usageError("--disjoint and --disjoint-images go with --drop-faults shared-image")
 	}
 	if c.IsSet("seed") && !c.IsSet("sample") {
 		return f, usageError("--seed goes with --sample")

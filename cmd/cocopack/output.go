@@ -15,12 +15,17 @@ import (
 	"github.com/cocopack/cocopack/internal/text"
 )
 
-// printJSON writes only printable ASCII, since a terminal may be what shows it.
 func printJSON(value any) error {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return err
+	encoded, err := printableJSON(value)
+	if err == nil {
+		_, err = fmt.Printf("%s\n", encoded)
 	}
+	return err
+}
+
+// printableJSON has only printable ASCII, since a terminal may be what shows it.
+func printableJSON(value any) ([]byte, error) {
+	encoded, err := json.Marshal(value)
 	var out bytes.Buffer
 	for _, unit := range utf16.Encode(bytes.Runes(encoded)) {
 		if unit <= '~' {
@@ -29,8 +34,7 @@ func printJSON(value any) error {
 			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
-	_, err = fmt.Println(&out)
-	return err
+	return out.Bytes(), err
 }
 
 // guardedOutput returns the file that a flag names, or an error if writing it

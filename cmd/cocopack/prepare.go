@@ -60,7 +60,7 @@ func prepareWith(c *cli.Context, files jobFiles, work func(*prepare.Job) error) 
 		return err
 	}
 	hasSource := slices.ContainsFunc(files.inputs, func(path string) bool { return !isPack(path) })
-	if flag := givenSourceFlag(c); flag != "" && !hasSource {
+	if flag := givenSourceFlag(c); flag != "" && !hasSource && !isForOther(c, flag) {
 		return usageError("--%s is for reading a source, and %s is a pack", flag, files.inputs[0])
 	}
 	job := &prepare.Job{Outputs: outputs, Threads: c.Int("threads")}

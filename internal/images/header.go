@@ -146,19 +146,23 @@ func measure(file *blocks, name string) (Header, error) {
 	return header, nil
 }
 
+// The sizes of a PNG's parts, in bytes.
+const (
+	pngSignatureSize = 8
+	pngChunkFrame    = 12 // length, type and checksum
+)
+
 // beforePixels returns the start of a PNG, where its EXIF belongs. A search of
 // the rest would visit every few kilobytes of the file.
 func beforePixels(png *io.SectionReader) *io.SectionReader {
-	const signatureSize = 8
-	const chunkFrame = 12 // length, type and checksum
-	var start [8]byte     // of a chunk: its length and type
-	at := int64(signatureSize)
+	var start [8]byte // of a chunk: its length and type
+	at := int64(pngSignatureSize)
 	for {
 		_, err := png.ReadAt(start[:], at)
 		if err != nil || string(start[4:]) == "IDAT" {
 			return io.NewSectionReader(png, 0, at)
 		}
-		at += chunkFrame + int64(binary.BigEndian.Uint32(start[:]))
+		at += pngChunkFrame + int64(binary.BigEndian.Uint32(start[:]))
 	}
 }
 

@@ -23,6 +23,11 @@ func (k MapKey) ID() ID {
 	return ID{Key: []byte(k.key)}
 }
 
+// Is reports whether it is an id that a Lookup has, without copying either.
+func (k MapKey) Is(id ID) bool {
+	return k.integer == id.Integer && k.key == string(id.Key) && (k.key == "") == (id.Key == nil)
+}
+
 // Integer returns the id if it equals an int64.
 func (k MapKey) Integer() (value int64, ok bool) { return k.integer, k.key == "" }
 
@@ -71,10 +76,21 @@ func MapKeyOf[V readerValue[Kind], Kind ~uint8](value V) (MapKey, bool) {
 		return id.MapKey(), ok
 	case readerBigInt:
 		// Its digits are its key. Parsing them would take more than linear time.
+		var size byteCounter
+		_ = value.WriteJSON(&size) // the next call fails too
 		var key strings.Builder
+		key.Grow(1 + int(size)) // or growing would take five times as much
 		key.WriteByte(KeyBigInteger)
 		err := value.WriteJSON(&key)
 		return MapKey{key: key.String()}, err == nil
 	}
 	return MapKey{}, false
+}
+
+// byteCounter is a writer that only counts.
+type byteCounter int
+
+func (c *byteCounter) Write(data []byte) (int, error) {
+	*c += byteCounter(len(data))
+	return len(data), nil
 }

@@ -5,7 +5,7 @@ import make_embodied
 import numpy as np
 import pytest
 from support import run, spell, without_numpy_scalars
-from test_verify import details, findings
+from verifying import details, findings
 
 import cocopack
 

@@ -117,7 +117,13 @@ def check_split_and_merge(pack, data):
 
 
 PREFIXES = ["--prefix=a", "--prefix=b/", "--prefix=c"]
-OF_THE_DATASET = {"boxes-and-polygons", "label-without-image", "not-coco"}
+OF_THE_DATASET = {
+    "all-crowd",
+    "boxes-and-polygons",
+    "label-without-image",
+    "no-annotations",
+    "not-coco",
+}
 
 
 def check_faults(pack):

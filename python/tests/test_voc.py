@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 from support import CORPUS, TESTDATA, build, check_go_agrees, check_samples, run, spell
-from test_verify import details, findings
+from verifying import details, findings
 from voc_support import BOX, CORNERS, DEVKIT, SIZE, names, stems, xml
 
 import cocopack

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support import run
-from test_verify import details, findings
+from verifying import details, findings
 from voc_support import BOX, DEVKIT, SIZE, xml
 
 import cocopack

@@ -21,6 +21,7 @@ func (j *Job) dropFaults(ctx context.Context, s *selection, f Filter) (_ *select
 	if len(f.DropFaults) == 0 {
 		return s, nil
 	}
+	options := verify.Options{Images: f.Images, Disjoint: f.Disjoint, DisjointImages: f.DisjointImages, Threads: j.Threads}
 	counts := map[string]int{}
 	if slices.Contains(f.DropFaults, unknownCategory) {
 		counts[unknownCategory] = s.dropClashes()
@@ -32,7 +33,7 @@ func (j *Job) dropFaults(ctx context.Context, s *selection, f Filter) (_ *select
 				return nil, err
 			}
 		}
-		if err := s.dropFound(ctx, f.DropFaults, verify.Options{Images: f.Images, Threads: j.Threads}, counts); err != nil {
+		if err := s.dropFound(ctx, f.DropFaults, options, counts); err != nil {
 			return nil, err
 		}
 	}
@@ -59,6 +60,7 @@ func (s *selection) dropClashes() int {
 var standAloneCodes = []string{
 	"bad-box", "negative-box", "empty-box", "box-outside-image", "bad-polygon", "bad-rle", "bad-keypoints",
 	"missing-area", "annotation-id-zero", "unknown-image-size", "missing-image", "unreadable-image", "wrong-image-size",
+	"exif-orientation", "truncated-image", "shared-image",
 }
 
 // faultsStandAlone reports whether the input's faults of some codes are those of any selection of it.

@@ -17,7 +17,8 @@ type Filter struct {
 	Renumber   *int64
 
 	DropFaults []string
-	Images     string // for the faults of image files
+	// These are verify's options.
+	Images, Disjoint, DisjointImages string
 
 	DropEmpty bool
 	IDs       *ImageList
