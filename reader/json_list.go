@@ -21,9 +21,10 @@ func (e *jsonWriter) list(v Value) error {
 	return err
 }
 
-// itemsAtOnce is how many items of a list are read a column at a time. It also
-// bounds how far numbers fill the buffer past flushAt.
-const itemsAtOnce = 128
+// itemsAtOnce is how many items of a list are read a column at a time: few
+// enough that what is read ahead stays in the cache. It also bounds how far
+// numbers fill the buffer past flushAt.
+const itemsAtOnce = 48
 
 // items writes a range of a list.
 func (e *jsonWriter) items(list Value, from, to int) error {

@@ -13,9 +13,6 @@ import (
 // span is a range of a column's values that is not empty.
 type span struct{ start, stop int }
 
-// A child that has fewer than one in rareBelow of its parent's rows is not worth searching twice.
-const rareBelow = 4
-
 // prefetcher sums the bytes that it reads, or the compiler would drop the reads.
 type prefetcher struct{ sum byte }
 
@@ -49,8 +46,9 @@ func (p *prefetcher) column(c *packfile.Column, spans []span) {
 		switch {
 		case child.Rows == nil:
 			p.column(child, spans)
-		case child.Count > c.Count/rareBelow: // in a record or a union, which leave inner free
-			p.column(child, p.appendPlaces(inner, child, c.Count, spans))
+		case child.Count > c.Count/2: // the jumps get nowhere in a rarer child
+			// c is a record or a union, which leave inner free.
+			p.column(child, appendPlaces(inner, child, c.Count, spans))
 		}
 	}
 }
@@ -98,19 +96,22 @@ func appendScaled(contents []span, width int, spans []span) []span {
 	return contents
 }
 
-// appendPlaces appends where a child that lacks some rows has the first row of each span.
-func (p *prefetcher) appendPlaces(places []span, child *packfile.Column, parentCount int, rows []span) []span {
-	guesses := make([]span, 0, itemsAtOnce)
-	for _, row := range rows {
-		if at := likelyPlace(child, row.start, parentCount); at < child.Count {
-			guesses = append(guesses, span{at, at + 1})
+// appendPlaces appends where a child that lacks some rows has the first row of
+// each span, or nearly. It takes the jumps of locate, one for all rows at a time.
+func appendPlaces(places []span, child *packfile.Column, parentCount int, rows []span) []span {
+	var guesses [itemsAtOnce]int
+	for i, row := range rows {
+		guesses[i] = likelyPlace(child, row.start, parentCount)
+	}
+	clamp := func(at int) int { return max(0, min(at, child.Count-1)) }
+	for range jumps {
+		for i, row := range rows {
+			at := clamp(guesses[i])
+			guesses[i] = at + row.start - child.Rows.Position(at)
 		}
 	}
-	p.touch(child.Rows, guesses)
-	for _, row := range rows {
-		if at, ok := locate(child, row.start, parentCount); ok {
-			places = append(places, span{at, at + 1})
-		}
+	for _, guess := range guesses[:len(rows)] {
+		places = append(places, span{clamp(guess), clamp(guess) + 1})
 	}
 	return places
 }

@@ -2,6 +2,9 @@ package reader
 
 import "github.com/cocopack/cocopack/internal/packfile"
 
+// jumps is how often a guess at a row's place is corrected.
+const jumps = 4
+
 // locate returns where a child of a record or union stores the value of one of
 // its parent's rows, if it has one.
 //
@@ -12,7 +15,6 @@ func locate(child *packfile.Column, row, parentCount int) (int, bool) {
 	if child.Rows == nil {
 		return row, true
 	}
-	const jumps = 4
 	at := likelyPlace(child, row, parentCount)
 	for range jumps {
 		if at < 0 || at >= child.Count {
