@@ -63,6 +63,16 @@ def runs(rng: random.Random, width: int, height: int) -> Record:
     return {"counts": counts, "size": [height, width]}
 
 
+def box_of_runs(counts: list[int], height: int) -> list[int]:
+    """Return the box of what runs() makes, which starts at one row in every column."""
+    left, top = divmod(counts[0], height)
+    columns = (sum(counts[:-1]) - 1) // height + 1 - left
+    longest = max(counts[1::2])
+    if top + longest > height:  # it goes on at the top of the next column
+        return [left, 0, columns, height]
+    return [left, top, columns, longest]
+
+
 def shape(rng: random.Random, width: int, height: int) -> tuple[bool, str, str]:
     """Return whether it is a crowd, the JSON before image_id, and the bbox JSON."""
     w = width * (0.01 + 0.8 * rng.random() ** 3)
@@ -71,14 +81,16 @@ def shape(rng: random.Random, width: int, height: int) -> tuple[bool, str, str]:
     y = rng.uniform(0, height - h)
     crowd = rng.random() < 0.0117
     parts = 1 if rng.random() < 0.92 else rng.randint(2, 3)
+    if crowd:
+        mask = runs(rng, width, height)
+        head = {"segmentation": mask, "area": sum(mask["counts"][1::2]), "iscrowd": 1}
+        return crowd, encode(head)[:-1], encode(box_of_runs(mask["counts"], height))
     head = {
-        "segmentation": runs(rng, width, height)
-        if crowd
-        else [polygon(rng, x, y, w, h) for _ in range(parts)],
-        "area": int(w * h / 2) if crowd else w * h * rng.uniform(0.4, 0.6),
-        "iscrowd": int(crowd),
+        "segmentation": [polygon(rng, x, y, w, h) for _ in range(parts)],
+        "area": w * h * rng.uniform(0.4, 0.6),
+        "iscrowd": 0,
     }
-    bbox = [int(v) if crowd else round(v, 2) for v in (x, y, w, h)]
+    bbox = [round(v, 2) for v in (x, y, w, h)]
     return crowd, encode(head)[:-1], encode(bbox)
 
 
