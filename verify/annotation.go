@@ -96,6 +96,9 @@ func (d *dataset) checkShape(in *inspector, object reader.Value, image size) (b 
 	if segmentation := object.Get("segmentation"); hasContent(segmentation) && !d.skipsMasks {
 		mask = in.checkMask(segmentation, image)
 	}
+	if !isPresent(written) {
+		in.checkScaleOfMask(mask, image)
+	}
 	area, hasArea := in.readArea(object.Get("area"))
 
 	if (isPresent(written) && !b.isReal()) || !d.checkScale(in, written, b, image) {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/cocopack/cocopack/reader"
@@ -19,7 +20,7 @@ func (in *inspector) readArea(written reader.Value) (area float64, ok bool) {
 // checkArea holds an area against an object's box and mask, either of which may be missing.
 // Writers give the area of one or the other.
 func (d *dataset) checkArea(in *inspector, object reader.Value, area float64, b box, mask region) {
-	const clearlyMany = 100 // pixels, beside less than one
+	const clearlyMany = 100 // pixels, beside one or less
 	expected := b.area()
 	if mask.isKnown {
 		expected = mask.area
@@ -31,12 +32,12 @@ func (d *dataset) checkArea(in *inspector, object reader.Value, area float64, b 
 	switch {
 	case area < 0 || (area == 0 && max(b.area(), mask.area) >= 1):
 		fault = ""
-	case area < 1 && expected >= clearlyMany:
-		fault = "; it seems to be a share of the image"
+	case area <= 1 && expected >= clearlyMany:
+		fault = "; it seems to be a placeholder, or a share of the image"
 	case b.isReal() && area > most:
 		fault = "; that is more than the box holds"
-	case d.hasConstantArea && !isAbout(area, b.area()) && !isAbout(area, mask.area):
-		fault = "; every object has this area"
+	case area == d.constantArea && !isAbout(area, b.area()) && !isAbout(area, mask.area):
+		fault = "; most objects have this area"
 	default:
 		return
 	}
@@ -52,24 +53,30 @@ func isAbout(area, other float64) bool {
 	return math.Abs(area-other) <= share*other
 }
 
-// findConstantArea reports whether all objects have one area, though their boxes differ in size.
-func (d *dataset) findConstantArea() bool {
+// findConstantArea returns the area that most objects have though their boxes differ in size, or else NaN.
+func (d *dataset) findConstantArea() float64 {
+	const sampleSize = 1000 // annotations, spread over all
+	type boxes struct {
+		count             int
+		smallest, largest float64
+	}
 	var quiet inspector // whose findings the checks repeat
-	var constant float64
-	smallest, largest := math.Inf(1), 0.0
-	for object := range d.objects() {
+	byArea := map[float64]boxes{}
+	sampled := 0
+	for object := range d.objects(1 + d.annotations.Len()/sampleSize) {
 		area, hasArea := quiet.readArea(object.Get("area"))
 		b, _ := quiet.readBox(object.Get("bbox"))
 		if !hasArea || !b.isReal() {
 			continue
 		}
-		isFirst := largest == 0
-		if !isFirst && area != constant {
-			return false
-		}
-		constant = area
-		smallest = min(smallest, b.area())
-		largest = max(largest, b.area())
+		sampled++
+		seen := byArea[area]
+		byArea[area] = boxes{seen.count + 1, min(cmp.Or(seen.smallest, b.area()), b.area()), max(seen.largest, b.area())}
 	}
-	return largest > 0 && !isAbout(largest, smallest)
+	for area, seen := range byArea {
+		if 2*seen.count > sampled && !isAbout(seen.largest, seen.smallest) {
+			return area
+		}
+	}
+	return math.NaN()
 }

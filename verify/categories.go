@@ -69,7 +69,8 @@ func comparableName(category reader.Value) string {
 	const longestSymbol = 2 // letters, whose case is the class in datasets of text or chess
 	name, _ := category.Get("name").Text()
 	name = norm.NFC.String(strings.TrimSpace(name))
-	if utf8.RuneCountInString(name) <= longestSymbol {
+	isSymbol := utf8.RuneCountInString(name) <= longestSymbol || strings.HasPrefix(name, `\`) // as in LaTeX
+	if isSymbol {
 		return name
 	}
 	return strings.ToLower(name)

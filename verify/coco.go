@@ -44,7 +44,7 @@ func (c *checker) checkRecords(ctx context.Context, d *dataset) error {
 	d.checkCategories(in)
 	d.checkNotAllCrowds(&in.tally)
 	d.hasBoxes = anyHasBox(d.annotations)
-	d.hasConstantArea = d.findConstantArea()
+	d.constantArea = d.findConstantArea()
 	checkRepeats(in, duplicateImageID, &d.index.Images, d.image)
 	checkRepeats(in, duplicateAnnotationID, &d.index.Annotations, d.annotation)
 	c.found.merge(&in.tally)

@@ -136,7 +136,7 @@ var codes = [codeCount]struct{ name, message string }{
 	repeatedCategoryName: {"repeated-category-name", "Categories share a name, so labels shift or one class is split. It is probably an exporter's parent category, or a merge: join them with `cocopack filter --rename`, or drop an unused one with `--drop-faults`."},
 	exifOrientation:      {"exif-orientation", "Images are stored turned or mirrored, as cameras do, and loaders disagree on undoing that, so boxes land elsewhere. Save the pixels as they were annotated, without the EXIF tag."},
 	truncatedImage:       {"truncated-image", "Image files are cut short, so training stops when it reaches them, or skips them. A download or a copy probably broke off: fetch them again."},
-	sharedImage:          {"shared-image", "Images are in the other dataset too, so scores are inflated. The splits were probably drawn apart: drop them from one with `cocopack filter --drop-faults shared-image --disjoint`."},
+	sharedImage:          {"shared-image", "Images are in the other dataset too, so scores are inflated. The splits were probably drawn apart: drop them with `cocopack filter --drop-faults shared-image`, and the same --disjoint, --images and --disjoint-images as here."},
 }
 
 func (c code) severity() Severity {

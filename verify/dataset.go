@@ -31,8 +31,8 @@ type dataset struct {
 	isListedAgain []bool // an earlier image is the same file
 
 	hasNormalizedBoxes func() bool // reads every box, at the first call only
-	hasConstantArea    bool
-	hasBoxes           bool // in any annotation
+	constantArea       float64     // or NaN
+	hasBoxes           bool        // in any annotation
 	isLVIS             bool
 	isVOC              bool
 	isYOLO             bool
@@ -110,10 +110,11 @@ func (d *dataset) placeOf(row int) place {
 	return place{}
 }
 
-// objects yields the annotations of objects and the panoptic segments, with their images' sizes.
-func (d *dataset) objects() iter.Seq2[reader.Value, size] {
+// objects yields the annotations of objects and the panoptic segments, with their
+// images' sizes. A step above 1 takes a sample.
+func (d *dataset) objects(step int) iter.Seq2[reader.Value, size] {
 	return func(yield func(reader.Value, size) bool) {
-		for row := range d.annotations.Len() {
+		for row := 0; row < d.annotations.Len(); row += step {
 			annotation := d.annotations.Row(row)
 			segments, isPanoptic := segmentsOf(annotation)
 			if !isPanoptic && hasPlace(annotation) && !yield(annotation, d.sizeOf(row)) {

@@ -94,7 +94,7 @@ func (s imageSet) isNameless() bool {
 }
 
 // layoutFolder matches the folders that put a YOLO image into a split, and so differ for a copy in another.
-var layoutFolder = regexp.MustCompile(`(?i)^(images|(train|val|valid|validation|test)\d*)$`)
+var layoutFolder = regexp.MustCompile(`(?i)^(images|JPEGImages|(obj_)?(train|val|valid|validation|test)(ing)?[-_]?(\d*|set|images|data))$`)
 
 // namesOf returns an image's name, or "", and what another format might call it.
 func (s imageSet) namesOf(row int) (name, alias string) {

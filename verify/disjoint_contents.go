@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -41,13 +42,18 @@ func (c *checker) compareContents(ctx context.Context, ours, theirs imageSet) er
 
 	theirRows := map[[sha256.Size]byte]int{}
 	for row, file := range theirFiles {
-		if file.err != nil { // the check of --images reports our own
-			c.flagUncompared(row, file)
+		if file.err != nil {
+			err := file.explain(fmt.Sprintf("images[%d] of the other dataset", row), c.DisjointImages)
+			c.found.addGeneral(file.fault(), "%v", err)
+			c.uncompared = cmp.Or(c.uncompared, err)
 		} else if file.digest != nil {
 			theirRows[*file.digest] = row
 		}
 	}
 	for row, file := range ourFiles {
+		if file.err != nil && !c.wants(file.fault()) { // or else the check of --images has it
+			c.uncompared = cmp.Or(c.uncompared, file.explain(fmt.Sprintf("images[%d]", row), c.Images))
+		}
 		if file.digest == nil {
 			continue
 		}
@@ -59,17 +65,16 @@ func (c *checker) compareContents(ctx context.Context, ours, theirs imageSet) er
 	return nil
 }
 
-func (c *checker) flagUncompared(row int, file imageFile) {
-	code := unreadableImage
-	if errors.Is(file.err, fs.ErrNotExist) {
-		code = missingImage
+// fault returns the code for a file that has an error.
+func (f imageFile) fault() code {
+	if errors.Is(f.err, fs.ErrNotExist) {
+		return missingImage
 	}
-	err := fmt.Errorf("images[%d] of the other dataset cannot be compared: %s in %s: %w",
-		row, text.Quote(file.name), c.DisjointImages, text.Cause(file.err))
-	c.found.addGeneral(code, "%v", err)
-	if c.uncompared == nil {
-		c.uncompared = err
-	}
+	return unreadableImage
+}
+
+func (f imageFile) explain(record, dir string) error {
+	return fmt.Errorf("%s cannot be compared: %s in %s: %w", record, text.Quote(f.name), dir, text.Cause(f.err))
 }
 
 func (c *checker) findFiles(ctx context.Context, set imageSet, dir string) ([]imageFile, error) {

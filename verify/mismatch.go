@@ -42,7 +42,7 @@ func fits(b box, extent rectangle, image size) bool {
 	// A box that holds its mask is wrong only where hidden parts cannot explain it.
 	isTooWide := edges.width() > loosestBox*(extent.width()+maskSlack)
 	isTooHigh := edges.height() > loosestBox*(extent.height()+maskSlack)
-	isAtEdge := min(b.x, b.y) <= maskSlack // where two corners and a size are nearly the same
+	isAtEdge := min(b.x, b.y) <= maskSlack // where hidden parts look like two corners by chance
 	isCorners := !isAtEdge && asCorners(b).within(image).isNear(extent, maskSlack)
 	isMaskInShares := extent.mayBeShares() && max(b.width, b.height) >= leastSpread
 	isImplausible := (isTooWide && isTooHigh) || isCorners || isMaskInShares

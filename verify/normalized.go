@@ -29,6 +29,14 @@ func (b box) mayBeShares(image size) bool {
 
 func (r rectangle) mayBeShares() bool { return areShares(r.left, r.top, r.right, r.bottom) }
 
+// checkScaleOfMask is for a polygon without a box. One with a box is a mismatch.
+func (in *inspector) checkScaleOfMask(mask region, image size) {
+	isSpeck := mask.area > 0 && mask.area < 1 && mask.extent.mayBeShares()
+	if isSpeck && max(image.width, image.height) >= leastSpread {
+		in.flag(normalizedBoxes, "its mask spans %v in an image of %v x %v", mask.extent, image.width, image.height)
+	}
+}
+
 // checkScale reports whether a box is in pixels, or is none.
 func (d *dataset) checkScale(in *inspector, written reader.Value, b box, image size) bool {
 	if !b.mayBeShares(image) || !d.hasNormalizedBoxes() {
@@ -47,7 +55,7 @@ func (d *dataset) findNormalizedBoxes() bool {
 	const noChance = 10 // boxes
 	var quiet inspector // whose findings the checks repeat
 	boxes, specks := 0, 0
-	for object, image := range d.objects() {
+	for object, image := range d.objects(1) {
 		b, _ := quiet.readBox(object.Get("bbox"))
 		if b.isReal() {
 			boxes++

@@ -10,6 +10,9 @@ import (
 // key "annotations", and Datumaro with neither annotations nor categories in their lists.
 func (c *checker) checkHasAnnotations(d *dataset) {
 	if d.annotations.Len() > 0 {
+		if !d.hasAnyContent() {
+			c.found.addGeneral(noAnnotations, "every segments_info is empty")
+		}
 		return
 	}
 	images := text.Counted(d.images.Len(), "image")
@@ -25,6 +28,16 @@ func (c *checker) checkHasAnnotations(d *dataset) {
 	}
 }
 
+// hasAnyContent is false if each annotation is a panoptic one without a segment.
+func (d *dataset) hasAnyContent() bool {
+	for row := range d.annotations.Len() {
+		if segments, isPanoptic := segmentsOf(d.annotations.Row(row)); !isPanoptic || segments.Len() > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // settingAside are the keys with which loaders leave an object out. The last is VOC's.
 var settingAside = []string{"iscrowd", "ignore", "difficult"}
 
@@ -32,7 +45,7 @@ var settingAside = []string{"iscrowd", "ignore", "difficult"}
 func (d *dataset) checkNotAllCrowds(found *tally) {
 	count := 0
 	firstKey := ""
-	for object := range d.objects() {
+	for object := range d.objects(1) {
 		key := keySettingAside(object)
 		if key == "" {
 			return

@@ -81,7 +81,7 @@ var (
 )
 
 // ofMasks are the codes that need an annotation's check to read its mask.
-var ofMasks = []code{badPolygon, badRLE, numberAsString, boxMaskMismatch, badArea}
+var ofMasks = []code{badPolygon, badRLE, numberAsString, boxMaskMismatch, badArea, normalizedBoxes}
 
 // ofDataset are the other codes: some of their faults are in no record.
 var ofDataset = []code{damaged, unreadable, stale, categoriesDiffer, notCoco, labelWithoutImage, boxesAndPolygons, noAnnotations, allCrowd}

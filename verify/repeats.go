@@ -98,20 +98,35 @@ func (d *dataset) flagRepeats(in *inspector, alike []sketched) {
 // identityOfObject is equal for two annotations that teach the same.
 type identityOfObject struct {
 	class          packfile.MapKey
-	isCrowd        bool
+	setAsideBy     string
 	box, keypoints uint64 // hashes
+	particulars    uint64
 	mask           uint64 // the sum of its parts' hashes, so that their order does not matter
 }
 
 // identifyObject returns false if a part is not numbers, and so cannot be compared.
 func (in *inspector) identifyObject(object reader.Value) (identity identityOfObject, ok bool) {
 	identity.class, _ = packfile.MapKeyOf(object.Get("category_id"))
-	identity.isCrowd = isSet(object.Get("iscrowd"))
+	identity.setAsideBy = keySettingAside(object)
+	identity.particulars = hashParticulars(object)
 	var isBoxRead, areKeypointsRead, isMaskRead bool
 	identity.box, isBoxRead = in.hashNumbers(object.Get("bbox"))
 	identity.keypoints, areKeypointsRead = in.hashNumbers(object.Get("keypoints"))
 	identity.mask, isMaskRead = in.hashMask(object.Get("segmentation"))
 	return identity, isBoxRead && areKeypointsRead && isMaskRead
+}
+
+// hashParticulars covers what else makes one box two objects: its angle, or the phrase that it grounds.
+func hashParticulars(object reader.Value) uint64 {
+	var hash xxh3.Hasher
+	for _, value := range []reader.Value{
+		object.Get("rotation"), object.Get("angle"), object.Get("attributes").Get("rotation"),
+		object.Get("tokens_positive"), object.Get("caption"),
+	} {
+		_ = value.WriteJSON(&hash) // which can hold all that a pack with images does
+		_, _ = hash.WriteString(",")
+	}
+	return hash.Sum64()
 }
 
 // chain returns the hash of a hash and one more value.

@@ -48,6 +48,10 @@ func TestWhatOnlyLooksLikeASilentFault(t *testing.T) {
 		"two poses in a box":     several(`"keypoints": [1, 2, 2, 3, 4, 2]`, `"keypoints": [3, 4, 2, 1, 2, 2]`),
 		"two classes in a box":   coco{annotations: several("", `"category_id": 4`).annotations, categories: `{"id": 3}, {"id": 4}`},
 		"one box on two images":  coco{images: image("") + "," + image(`"id": 8, "file_name": "b"`), annotations: several("", `"image_id": 8`).annotations},
+		"a turned box":           several(`"attributes": {"rotation": 0}`, `"attributes": {"rotation": 90}`),
+		"two phrases":            several(`"tokens_positive": [[0, 3]]`, `"tokens_positive": [[4, 9]]`),
+		"a copy that is ignored": several(`"ignore": 1`, `"ignore": 0`),
+		"symbols of either case": named(`\Delta`, `\delta`),
 		"letters of either case": named("a", "A"),
 	} {
 		if got := lines(check(t, source, verify.Options{})); got != "" {
@@ -66,11 +70,13 @@ func TestEachSilentFault(t *testing.T) {
 		want   string
 	}{
 		{coco{annotations: " "}, `no-annotations : it has 1 image, and "annotations" is empty`},
+		{coco{annotations: `{"image_id": 7, "segments_info": []}`}, "no-annotations : every segments_info is empty"},
 		{coco{" ", " ", " "}, `no-annotations : it has 0 images, and "annotations" is empty`},
 		{several(`"iscrowd": true`, triangle+`, "ignore": 1`), "all-crowd : none is left of 2 objects, the first because of its iscrowd"},
 		{coco{annotations: `{"image_id": 7, "segments_info": [` + annotation(`"iscrowd": 1`) + `]}`},
 			"all-crowd : none is left of 1 object, the first because of its iscrowd"},
 
+		{with(`"bbox": null, "segmentation": [[0.25, 0.25, 0.5, 0.25, 0.5, 0.75]]`), "normalized-boxes" + first + "its mask spans [0.25,0.25,0.25,0.5] in an image of 40 x 30"},
 		{with(speck), "normalized-boxes" + first + "bbox is [0.1,0.2,0.3,0.3] in an image of 40 x 30"},
 		{with(triangle + `, "bbox": [0.5, 0.5, 1, 1]`), "normalized-boxes" + first + "bbox is [0.5,0.5,1,1] in an image of 40 x 30"},
 		{with(triangle + `, "keypoints": [0.3, 0.2, 2, 0.4, 0.3, 1]`),
@@ -79,8 +85,10 @@ func TestEachSilentFault(t *testing.T) {
 		{with(`"area": 0`), "bad-area" + first + "area is 0 and bbox [1,2,3,4]"},
 		{with(block + `, "bbox": null, "area": -12`), "bad-area" + first + "area is -12"},
 		{with(`"area": 31`), "bad-area" + first + "area is 31 and bbox [1,2,3,4]; that is more than the box holds"},
-		{with(triangle + `, "area": 0.1`), "bad-area" + first + "area is 0.1 and bbox [10,4,20,12]; it seems to be a share of the image"},
-		{several(`"bbox": [1, 2, 30, 4]`, ""), "bad-area" + first + "area is 12 and bbox [1,2,30,4]; every object has this area"},
+		{with(triangle + `, "area": 0.1`), "bad-area" + first + "area is 0.1 and bbox [10,4,20,12]; it seems to be a placeholder, or a share of the image"},
+		{several(`"bbox": [1, 2, 30, 4]`, ""), "bad-area" + first + "area is 12 and bbox [1,2,30,4]; most objects have this area"},
+		{several(`"bbox": [1, 2, 30, 4]`, "", triangle), "bad-area" + first + "area is 12 and bbox [1,2,30,4]; most objects have this area"},
+		{with(triangle + `, "area": 1`), "bad-area" + first + "area is 1 and bbox [10,4,20,12]; it seems to be a placeholder, or a share of the image"},
 
 		{with(triangle + `, "bbox": [20, 10, 20, 12]`), "box-mask-mismatch" + first + "bbox is [20,10,20,12]" + spans + "; it seems that the box's centre is stored as its corner"},
 		{with(triangle + `, "bbox": [10, 4, 30, 16]`), "box-mask-mismatch" + first + "bbox is [10,4,30,16]" + spans + "; it seems that the box is stored as two corners, x1, y1, x2, y2"},

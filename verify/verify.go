@@ -75,7 +75,7 @@ type checker struct {
 	found   tally
 	// only holds the codes that are asked for, or nil for all.
 	only []code
-	// uncompared is why the first of the other dataset's images could not be read.
+	// uncompared is the first file that DisjointImages could not compare, for those who get no report.
 	uncompared error
 }
 

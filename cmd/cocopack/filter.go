@@ -69,7 +69,7 @@ func filter(c *cli.Context) error {
 	var temporary temporaryPacks
 	defer temporary.remove()
 	return prepareWith(c, files, func(job *prepare.Job) error {
-		options.Disjoint, err = temporary.packOfOther(guard.WithFinal(c.Context, job.Outputs...), c, "disjoint")
+		options.Disjoint, err = temporary.packOfOther(guard.WithFinal(c.Context, job.Outputs...), c, "disjoint", options.Disjoint)
 		if err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func filterOptions(c *cli.Context) (f prepare.Filter, err error) {
 	f.Keep = c.StringSlice("keep")
 	f.Drop = c.StringSlice("drop")
 	f.Images = c.String("images")
-	f.Disjoint = c.String("disjoint")
+	f.Disjoint = disjointOf(c)
 	f.DisjointImages = c.String("disjoint-images")
 	f.DropEmpty = c.Bool("drop-empty")
 	for _, codes := range c.StringSlice("drop-faults") {

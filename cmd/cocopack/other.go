@@ -61,8 +61,7 @@ func (t *temporaryPacks) packOf(ctx context.Context, c *cli.Context, path string
 }
 
 // packOfOther is packOf for the dataset of a flag, or "" if that was not given.
-func (t *temporaryPacks) packOfOther(ctx context.Context, c *cli.Context, flag string) (string, error) {
-	path := c.String(flag)
+func (t *temporaryPacks) packOfOther(ctx context.Context, c *cli.Context, flag, path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}

@@ -34,7 +34,22 @@ func verifyCommand() *cli.Command {
 	}
 }
 
-func disjointFlag(usage string) cli.Flag { return &cli.StringFlag{Name: "disjoint", Usage: usage} }
+// disjointFlag is a list, only so that a second use does not hide the first.
+func disjointFlag(usage string) cli.Flag {
+	requireOne := func(_ *cli.Context, others []string) error {
+		if len(others) > 1 {
+			return usageError("--disjoint takes one dataset; run the command once for each")
+		}
+		if cmp.Or(others...) == "" {
+			return usageError("--disjoint is empty")
+		}
+		return nil
+	}
+	return &cli.StringSliceFlag{Name: "disjoint", Usage: usage, KeepSpace: true, Action: requireOne}
+}
+
+// disjointOf returns the path that --disjoint names, or "".
+func disjointOf(c *cli.Context) string { return cmp.Or(c.StringSlice("disjoint")...) }
 
 func disjointImagesFlag() cli.Flag {
 	return &cli.StringFlag{Name: "disjoint-images", Usage: "with --images, compare contents, not names: OTHER's images are in `DIR`"}
@@ -85,7 +100,7 @@ func check(c *cli.Context, path string) (printedReport, error) {
 func (t *temporaryPacks) prepareCheck(c *cli.Context, path string) (pack string, options verify.Options, err error) {
 	options = verify.Options{
 		Images:         c.String("images"),
-		Disjoint:       c.String("disjoint"),
+		Disjoint:       disjointOf(c),
 		DisjointImages: c.String("disjoint-images"),
 		Strict:         c.Bool("strict"),
 		Threads:        c.Int("threads"),
@@ -98,10 +113,10 @@ func (t *temporaryPacks) prepareCheck(c *cli.Context, path string) (pack string,
 	}
 	pack, err = t.packOf(c.Context, c, path, sourceOptions(c))
 	if err == nil {
-		options.Against, err = t.packOfOther(c.Context, c, "against")
+		options.Against, err = t.packOfOther(c.Context, c, "against", c.String("against"))
 	}
 	if err == nil {
-		options.Disjoint, err = t.packOfOther(c.Context, c, "disjoint")
+		options.Disjoint, err = t.packOfOther(c.Context, c, "disjoint", options.Disjoint)
 	}
 	if err == nil && c.IsSet("source") {
 		options.Changes, err = compile.Changes(c.Context, pack, c.StringSlice("source"), sourceOptions(c))

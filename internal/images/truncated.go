@@ -107,6 +107,7 @@ func walkWebP(file *io.SectionReader) error {
 // walkBMP goes by the rows, since many writers state a wrong size of the file.
 func walkBMP(file *io.SectionReader) error {
 	const leastHeaderSize = 40 // of the kinds that have these fields
+	const uncompressed, bitFields = 0, 3
 	var start struct {
 		_                    [10]byte
 		PixelsAt, HeaderSize uint32
@@ -117,7 +118,8 @@ func walkBMP(file *io.SectionReader) error {
 	if err := binary.Read(file, binary.LittleEndian, &start); err != nil {
 		return nil // an old kind, with a shorter header
 	}
-	if start.HeaderSize < leastHeaderSize || start.Compression != 0 {
+	hasPlainRows := start.Compression == uncompressed || start.Compression == bitFields
+	if start.HeaderSize < leastHeaderSize || !hasPlainRows {
 		return nil
 	}
 	rowBits := int64(start.Width) * int64(start.BitsPerPixel)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 
 import numpy as np
 import pytest
@@ -132,6 +133,13 @@ def with_thumbnail(jpeg):
     return jpeg[:2] + b"\xff\xe0" + (2 + len(segment)).to_bytes(2, "big") + segment + jpeg[2:]
 
 
+def with_bit_fields():
+    """As OpenCV writes four channels."""
+    masks = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
+    header = struct.pack("<IiiHHI20x4I", 124, 120, 90, 1, 32, 3, *masks).ljust(124, b"\0")
+    return b"BM" + struct.pack("<8xI", 14 + len(header)) + header + bytes(120 * 90 * 4)
+
+
 def pillow_reads(content):
     try:
         Image.open(io.BytesIO(content)).load()
@@ -148,6 +156,7 @@ WHOLE = {
     "png": lambda: noise(format="PNG"),
     "webp": lambda: noise(format="WEBP"),
     "bmp": lambda: noise(format="BMP"),
+    "bmp of bit fields": with_bit_fields,
     "tiff": lambda: noise(format="TIFF"),
     "tiff of strips": lambda: noise(format="TIFF", tiffinfo={278: 4}),
 }
