@@ -16,14 +16,15 @@ const failed = -1
 // buf and return the position after it, or failed.
 type parser struct {
 	// buf is the text and then padding zero bytes. No token holds a zero, so
-	// they end every loop, and eight bytes can be loaded anywhere in the text.
+	// they end every loop, and that many bytes can be loaded anywhere in the text.
 	buf []byte
 	out *tape.Writer
 
+	known   [knownDepths]knownKeys // by the depth of an object
 	problem problem
 }
 
-const padding = 16
+const padding = 24
 
 var isSpace = [256]bool{' ': true, '\t': true, '\n': true, '\r': true}
 
@@ -112,8 +113,18 @@ func (p *parser) object(i, depth int) int {
 	mark := p.out.Begin(tape.Object)
 	count := 0
 	i, closed := p.open(i, '}')
+	allKnown := depth < knownDepths // the keys so far are the first of p.known[depth]
 	for ; !closed; count++ {
-		i = p.key(i)
+		switch {
+		case !allKnown:
+			i = p.key(i)
+		case count < len(p.known[depth]) && p.known[depth][count].isAt(p.buf, i):
+			key := &p.known[depth][count]
+			p.out.Tape = key.appendTo(p.out.Tape)
+			i = skipSpace(p.buf, i+key.textSize)
+		default:
+			i, allKnown = p.learnKey(i, &p.known[depth], count)
+		}
 		if i == failed {
 			return failed
 		}
@@ -126,7 +137,11 @@ func (p *parser) object(i, depth int) int {
 			return failed
 		}
 	}
-	p.out.EndObject(mark, count)
+	if allKnown {
+		p.out.EndList(mark, count) // no key is repeated
+	} else {
+		p.out.EndObject(mark, count)
+	}
 	return i
 }
 
