@@ -68,6 +68,13 @@ func (n *Numbers) observeShorts(values tape.Value) int {
 	return count
 }
 
+// observeShort adds one short number.
+func (n *Numbers) observeShort(v tape.Value) {
+	tag := v.Tag() & shortTagMask
+	value := v.Digits() * billionths[tag]
+	n.addShorts(vector.Summary{Low: value, High: value, Ints: 1 << tag >> tape.ShortInt, Tags: 1 << tag}, 1)
+}
+
 func (n *Numbers) addShorts(s vector.Summary, count int) {
 	n.decimals = n.decimals.with(span{s.Low, s.High})
 	n.places |= s.Tags &^ (1 << tape.ShortInt) // a float's tag is its places

@@ -120,7 +120,7 @@ func (s *Shape) observe(v tape.Value, piece int64) {
 		}
 		s.Objects.observe(v.Content(), piece)
 	default: // a short number
-		s.numbers().observeShorts(v[:tape.ShortSize])
+		s.numbers().observeShort(v)
 	}
 }
 

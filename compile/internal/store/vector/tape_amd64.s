@@ -55,8 +55,8 @@ VECTOR(billionths, 100000000<<32|1000000000, 1000000<<32|10000000, 10000<<32|100
 	VPERMQ shuffle, TAGS, Y0; \
 	VPOR   Y0, TAGS, TAGS
 
-// func summarize(values []byte, s *Summary) (count int)
-TEXT ·summarize(SB), NOSPLIT, $0-40
+// func summarize(values []byte) (low, high int64, ints, count int, tags uint32)
+TEXT ·summarize(SB), NOSPLIT, $0-60
 	MOVQ     values_base+0(FP), SI
 	MOVQ     values_len+8(FP), CX
 	SHRQ     $2, CX
@@ -111,14 +111,14 @@ loop:
 done:
 	FOLD($0x4e) // swaps the halves
 	FOLD($0xb1) // swaps the lanes of each half
-	MOVQ    s+24(FP), DI
-	VMOVQ   X10, Summary_Low(DI)
-	VMOVQ   X11, Summary_High(DI)
-	MOVQ    R9, Summary_Ints(DI)
-	VPSRLQ  $32, TAGS, Y0
-	VPOR    TAGS, Y0, Y0
-	VMOVD   X0, Summary_Tags(DI)
-	MOVQ    R8, count+32(FP)
+	VMOVQ  X10, low+24(FP)
+	VMOVQ  X11, high+32(FP)
+	MOVQ   R9, ints+40(FP)
+	MOVQ   R8, count+48(FP)
+	VPSRLQ $32, TAGS, Y0
+	VPOR   TAGS, Y0, Y0
+	VMOVD  X0, AX
+	MOVL   AX, tags+56(FP)
 	VZEROUPPER
 	RET
 

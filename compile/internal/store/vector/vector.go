@@ -40,11 +40,12 @@ type Summary struct {
 }
 
 // Summarize describes short numbers that a tape starts with, and counts them.
-func Summarize(values tape.Value) (s Summary, count int) {
-	if isWorthwhile(values) {
-		count = summarize(values, &s)
+func Summarize(values tape.Value) (Summary, int) {
+	if !isWorthwhile(values) {
+		return Summary{}, 0
 	}
-	return s, count
+	low, high, ints, count, tags := summarize(values)
+	return Summary{Low: low, High: high, Ints: ints, Tags: tags}, count
 }
 
 // Encode appends short numbers that a tape starts with to out, and counts them.

@@ -24,7 +24,7 @@ func parse(text, out []byte) (read, count int)
 // summarize loads up to a block past the end of values.
 //
 //go:noescape
-func summarize(values []byte, s *Summary) (count int)
+func summarize(values []byte) (low, high int64, ints, count int, tags uint32)
 
 // encode loads up to a block past the end of values, and stores up to a block past its last number.
 //
