@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -28,7 +27,7 @@ func (s Sorting) isNeeded(scratch *os.File, tableBytes int64) bool {
 
 // run is the memory for sorting one run.
 type run struct {
-	order            []int32 // its rows of the source, by where they will be stored
+	order            []uint64 // for each row, where it will be stored and then its row in the source, in 32 bits each
 	unsorted, sorted []byte
 	start            int64   // in the scratch file
 	offsets          []int64 // of its rows once they are sorted, in source order
@@ -49,13 +48,14 @@ func (s *Store) sortRuns(ctx context.Context, source Sequence, stored []int32, r
 
 		r.order = r.order[:0]
 		for row := start; row < stop; row++ {
-			r.order = append(r.order, int32(row))
+			r.order = append(r.order, uint64(stored[row])<<32|uint64(row))
 		}
-		slices.SortFunc(r.order, func(a, b int32) int { return cmp.Compare(stored[a], stored[b]) })
+		slices.Sort(r.order)
 
 		r.sorted = slices.Grow(r.sorted[:0], len(r.unsorted))
 		r.offsets = slices.Grow(r.offsets[:0], stop-start)[:stop-start]
-		for _, row := range r.order {
+		for _, both := range r.order {
+			row := uint32(both)
 			from := source.offsets[row] - r.start
 			r.offsets[int(row)-start] = r.start + int64(len(r.sorted))
 			r.sorted = append(r.sorted, r.unsorted[from:][:source.sizes[row]]...)
