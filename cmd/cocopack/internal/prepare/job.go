@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/cocopack/cocopack/compile"
@@ -130,7 +131,7 @@ func (j *Job) write(ctx context.Context, plan *derived.Plan, kind guard.Kind, fi
 
 // writeJSON exports a temporary pack.
 func (j *Job) writeJSON(ctx context.Context, plan *derived.Plan, file *atomicfile.File, progress func(float64)) error {
-	const shareOfPack = 0.3  // of the time
+	const shareOfPack = 0.6  // of the time
 	const jsonPerByte = 2.2  // of the pack, as in COCO
 	const shareAtMost = 0.99 // since a full bar is cleared
 	temporary, err := atomicfile.Temporary(file.Dir())
@@ -159,11 +160,13 @@ func (j *Job) writeJSON(ctx context.Context, plan *derived.Plan, file *atomicfil
 		progress(min(shareOfPack+(1-shareOfPack)*done, shareAtMost))
 		return file.Write(data)
 	})
-	if err := pack.Document().WriteJSON(out); err != nil {
-		return err
+	threads := runtime.GOMAXPROCS(0)
+	if j.Threads > 0 {
+		threads = min(threads, j.Threads)
 	}
-	_, err = io.WriteString(out, "\n")
-	return err
+	stopFlushing := file.FlushInBackground()
+	defer stopFlushing()
+	return pack.Export(out, threads)
 }
 
 type writerFunc func([]byte) (int, error)
