@@ -1,4 +1,5 @@
-# What these targets install or build goes under $(BUILD), but for the frameworks: see python/environments.
+# What these targets install or build goes under $(BUILD), but for the frameworks (see python/environments)
+# and the native decoder, which lies beside its source.
 PYTHON ?= python3
 FLATC ?= flatc
 FUZZTIME ?= 10m
@@ -14,11 +15,16 @@ FUZZ_TARGETS := compile/internal/source/json:FuzzTokenizer compile/internal/sour
 # The race detector needs a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
 RUN_PYTHON := PATH="$(BUILD)/bin:$$PATH" PYTHONPATH="$(CURDIR)/python" "$(VENV)/python"
+# These say why not on standard error.
+CAN_COMPILE := $(PYTHON) python/build_native.py --check
+CAN_SANITIZE := PYTHONPATH=python $(PYTHON) python/tests/sanitized.py --check
+PYTEST_NATIVE := -m pytest --decoder=native
 
-.PHONY: demo test lint format test-go test-python test-install test-trainers test-old-pythons test-frameworks
-.PHONY: test-checkouts fuzz dist bench generate command clean
+.PHONY: demo test lint format test-go test-python test-pure test-native test-sanitized test-install test-trainers
+.PHONY: test-old-pythons test-frameworks test-checkouts fuzz dist bench generate command native clean
 
 demo: command .build/demo-tools
+	@if $(CAN_COMPILE); then $(MAKE) --no-print-directory native; fi
 	$(RUN_PYTHON) python/benchmarks/make_coco.py --scale 0.1 .build/demo.json
 	.build/bin/cocopack build .build/demo.json -o .build/demo.cpk
 	.build/bin/cocopack verify .build/demo.cpk
@@ -39,25 +45,38 @@ format: .build/golangci-lint-$(GOLANGCI_VERSION) .build/dev-tools
 test-go:
 	go test $(RACE) ./...
 
-test-python: command .build/dev-tools
-	cd python && $(RUN_PYTHON) -m pytest
+# The whole suite with each decoder, as far as this machine can.
+test-python: test-pure
+	@if ! $(CAN_COMPILE); then echo "only the pure decoder was tested"; \
+	elif ! $(CAN_SANITIZE); then $(MAKE) --no-print-directory test-native; \
+	else $(MAKE) --no-print-directory test-sanitized; fi
 
-test-install: command .build/dev-tools
+test-pure: command .build/dev-tools
+	cd python && COCOPACK_PURE=1 $(RUN_PYTHON) -m pytest --decoder=pure
+
+test-native: command native .build/dev-tools
+	cd python && $(RUN_PYTHON) $(PYTEST_NATIVE)
+
+test-sanitized: command native .build/dev-tools
+	cd python && $(RUN_PYTHON) tests/sanitized.py
+	cd python && PYTHONMALLOC=malloc COCOPACK_SEEDS=40 $(RUN_PYTHON) tests/sanitized.py tests/test_native.py tests/test_decoders.py
+
+test-install: command native .build/dev-tools .build/dist-tools
 	cd python && $(RUN_PYTHON) -m pytest -m install
 
 # Each environment is made on first use, with micromamba.
-TEST_TRAINERS = cd python && environments/run $(1) -m pytest -p no:warnings $(2:%=tests/trainers/test_%.py)
+TEST_TRAINERS = cd python && environments/run $(1) $(PYTEST_NATIVE) -p no:warnings $(2:%=tests/trainers/test_%.py)
 # For the oldest versions: without the published files, and without new processes.
 QUICK := -k "not json and not training and not ranks and not before_the_import"
 # Not the random pickles: in the oldest numpy, pickle.load leaves an empty big-endian array unswapped.
-READER_TESTS := $(patsubst %,tests/test_%.py,pack coco exact embodied pickles) -k "not random_values"
+READER_TESTS := $(patsubst %,tests/test_%.py,pack coco exact embodied pickles decoders) -k "not random_values"
 test-trainers: test-old-pythons test-frameworks
 
-test-old-pythons: command
-	cd python && environments/run python38 -m pytest
-	cd python && COCOPACK_SEEDS=20 environments/run oldest -m pytest $(READER_TESTS)
+test-old-pythons: command native
+	cd python && environments/run python38 $(PYTEST_NATIVE)
+	cd python && COCOPACK_SEEDS=20 environments/run oldest $(PYTEST_NATIVE) $(READER_TESTS)
 
-test-frameworks: command
+test-frameworks: command native
 	$(call TEST_TRAINERS,detectron2,torchvision torchvision_run torch_evaluation ranks gpu yolox lvis lvis_evaluator lvis_eval)
 	$(call TEST_TRAINERS,detectron2,detectron2 $(addprefix detectron2_,evaluator lvis report run))
 	$(call TEST_TRAINERS,rfdetr,rfdetr rfdetr_training)
@@ -72,8 +91,8 @@ test-frameworks: command
 # files of tests/checkouts, and options of pytest.
 TEST_CHECKOUT = $(if $($(1)),$(RUN_CHECKOUT_TESTS),@echo "left out $(2): $(1) is not set")
 RUN_CHECKOUT_TESTS = $(eval HAS_CHECKOUT := yes) \
-	cd python && environments/run $(2) -m pytest -p no:warnings $(3:%=tests/checkouts/test_%.py) $(4)
-test-checkouts: command
+	cd python && environments/run $(2) $(PYTEST_NATIVE) -p no:warnings $(3:%=tests/checkouts/test_%.py) $(4)
+test-checkouts: command native
 	$(call TEST_CHECKOUT,COCOPACK_RTDETR,rtdetr-v2,rtdetr,-k v2)
 	$(call TEST_CHECKOUT,COCOPACK_RTDETR,rtdetr-v1,rtdetr,-k v1)
 	$(call TEST_CHECKOUT,COCOPACK_DFINE,dfine,dfine,-k d_fine)
@@ -87,11 +106,11 @@ fuzz:
 	@set -e; for target in $(FUZZ_TARGETS); do echo "$$target"; \
 		go test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 100x; done
 
-dist: .build/dev-tools
+dist: .build/dist-tools
 	rm -rf .build/dist
 	"$(VENV)/python" python/make_dist.py .build/dist
 
-bench: command .build/bench-tools
+bench: command native .build/bench-tools
 	$(RUN_PYTHON) python/benchmarks/run.py .build/bench $(PARTS)
 
 # Needs flatc 25.12.19, as in conda-forge's flatbuffers package.
@@ -105,8 +124,12 @@ generate:
 command:
 	CGO_ENABLED=0 go build -o .build/bin/cocopack ./cmd/cocopack
 
+# One module serves every Python from 3.8 on, so all the environments use this one.
+native:
+	$(PYTHON) python/build_native.py
+
 clean:
-	rm -rf .build
+	rm -rf .build python/cocopack/_format/_native.abi3.so
 
 .build/venv/pyvenv.cfg:
 	$(PYTHON) -m venv .build/venv

@@ -16,7 +16,9 @@ from hatch_build import PLATFORM_TAGS
 def build(platform: str, folder: Path) -> list[Path]:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", scratch]
-        environment = dict(os.environ, COCOPACK_PLATFORM=platform, COCOPACK_READER_ONLY="")
+        environment = dict(
+            os.environ, COCOPACK_PLATFORM=platform, COCOPACK_READER_ONLY="", COCOPACK_PURE=""
+        )
         subprocess.run(command, cwd=Path(__file__).parent, env=environment, check=True)
         (built,) = Path(scratch).iterdir()
         wheel = built.replace(folder / built.name)

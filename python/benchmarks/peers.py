@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from statistics import median
@@ -11,7 +12,7 @@ import job
 import plots
 import reading
 from measure import HERE, MIB, heading, output_of, probe, row, run, seconds_of, table, train2017
-from stores import STORES, FourFieldPickles, Pack, Pycocotools, RankPickles, SharedPickles
+from stores import STORES, FourFieldPickles, Pack, PurePack, Pycocotools, RankPickles, SharedPickles
 
 import cocopack
 
@@ -37,8 +38,10 @@ def building(source: Path, pack: Path) -> float:
     figure = f"{build:.2f} s, {load / build:.1f} times faster"
     row("`cocopack build`, sync included", figure, "10 times", load / build >= 10)
     for name, times in parsers.items():
-        figure = f"{median(times):.2f} s, {median(times) / build:.1f} times the build"
-        row(f"{name} merely loading it", figure, "more than the build", median(times) > build)
+        ratio = median(times) / build
+        least = 1.4 if name == "hotcoco" else 1
+        figure = f"{median(times):.2f} s, {ratio:.2f} times the build"
+        row(f"{name} merely loading it", figure, f"{least} times the build", ratio >= least)
     gain = median(single) / build
     peak = max(run(*command).anonymous for _ in range(3)) / MIB
     row(
@@ -65,11 +68,43 @@ def building(source: Path, pack: Path) -> float:
     return load
 
 
-def read_ratios(times: Any) -> tuple[float, float, float]:
-    """Return how many times quicker arrays are, and records' shares of the time to unpickle."""
-    loads = times[SharedPickles, "annotations"]
-    arrays = times[SharedPickles, "arrays"] / times[Pack, "arrays"]
-    return arrays, times[Pack, "fields"] / loads, times[Pack, "annotations"] / loads
+def exporting(source: Path, pack: Path) -> None:
+    """Time it in turn with builds of its own, since both wait for the disk."""
+    exported = source.with_name("exported.json")
+    builds = []
+    exports = []
+    for _ in range(5):
+        pack.unlink()
+        builds.append(seconds_of("cocopack", "build", source, "-o", pack))
+        exports.append(seconds_of("cocopack", "export", pack, "-o", exported))
+        exported.unlink()
+        os.sync()
+    ratio = median(exports) / median(builds)
+    figure = f"{median(exports):.2f} s, {ratio:.2f} builds"
+    row("`cocopack export` to a file", figure, "1 build", ratio <= 1)
+
+
+def read_rows(times: dict[tuple[type, str], float]) -> None:
+    ours = reading.ratios(times, Pack)
+    pure = reading.ratios(times, PurePack)
+    row(
+        "`boxes` and `category_ids`",
+        f"{ours.arrays:.1f} times faster than from a pickle",
+        "15 times",
+        ours.arrays >= 15,
+    )
+    row(
+        "`annotations(fields=...)`, four",
+        f"{ours.fields:.2f} of a pickle of only those; pure, {pure.fields:.2f}",
+        str(reading.MOST_FOR_FIELDS),
+        ours.fields <= reading.MOST_FOR_FIELDS,
+    )
+    row(
+        "`annotations()`",
+        f"{ours.records:.2f} of `pickle.loads`; pure, {pure.records:.2f}",
+        str(reading.MOST_FOR_RECORDS),
+        ours.records <= reading.MOST_FOR_RECORDS,
+    )
 
 
 def by_ids(path: Path) -> None:
@@ -96,27 +131,20 @@ def peers(folder: Path) -> None:
     source, pack = train2017(folder)
     heading(f"{source.stat().st_size / 1e6:.0f} MB of JSON")
     building(source, pack)
+    exporting(source, pack)
     for name in STORES:
         output_of(sys.executable, HERE / "probes.py", "prepare", f"{source}:{name}")
     mapped = [store(source) for store in STORES.values() if store not in (Pycocotools, RankPickles)]
     times = reading.microseconds(mapped, source)
     del mapped
-    arrays, fields, records = read_ratios(times)
-    row(
-        "`boxes` and `category_ids`",
-        f"{arrays:.1f} times faster than from a pickle",
-        "15 times",
-        arrays >= 15,
-    )
-    row("`annotations(fields=...)`, four", f"{fields:.2f} of `pickle.loads`", "0.4", fields <= 0.4)
-    row("`annotations()`", f"{records:.2f} of `pickle.loads`", "1.35", records <= 1.35)
+    read_rows(times)
     by_ids(pack)
     times.update(reading.microseconds([Pycocotools(source)], source))
     # Once it has its buffer, it reads with the same code.
     times.update({(RankPickles, m): t for (s, m), t in list(times.items()) if s is SharedPickles})
 
     jobs = {store: job.measure(name, source) for name, store in STORES.items()}
-    whole = {store: result for store, result in jobs.items() if store is not FourFieldPickles}
+    whole = {s: result for s, result in jobs.items() if s not in (FourFieldPickles, PurePack)}
     share = jobs[Pack].pss / min(result.pss for store, result in whole.items() if store is not Pack)
     row("summed PSS, 2 ranks x 4 workers", f"{share:.2f} of the best peer's", "0.5", share <= 0.5)
     spawned = job.measure("Pack", source, "spawn")

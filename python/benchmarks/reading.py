@@ -6,14 +6,25 @@ import random
 import time
 from pathlib import Path
 from statistics import median
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, NamedTuple, Sequence
 
-from stores import Store
+from stores import FourFieldPickles, SharedPickles, Store
 
 import cocopack
 
 ROUNDS = 9
 SAMPLES = 5_000
+# The targets of Ratios.
+MOST_FOR_FIELDS = 0.8
+MOST_FOR_RECORDS = 0.7
+
+
+class Ratios(NamedTuple):
+    """How a store compares with shared pickles."""
+
+    arrays: float  # how many times quicker
+    fields: float  # the share of the time for a pickle of only those
+    records: float  # the share of the time for a pickle
 
 
 def per_call(read: Callable[[Any], Any], items: Sequence[Any]) -> float:
@@ -37,3 +48,11 @@ def microseconds(stores: Sequence[Store], source: Path) -> dict[tuple[type, str]
                     per_call(getattr(store, method), rows)
                 )
     return {key: median(values) * 1e6 for key, values in times.items()}
+
+
+def ratios(times: dict[tuple[type, str], float], store: type) -> Ratios:
+    return Ratios(
+        times[SharedPickles, "arrays"] / times[store, "arrays"],
+        times[store, "fields"] / times[FourFieldPickles, "fields"],
+        times[store, "annotations"] / times[SharedPickles, "annotations"],
+    )

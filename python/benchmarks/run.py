@@ -29,6 +29,8 @@ from tiled import tiled
 from trainers import lvis_and_odvg, scenes, trainers
 from yolo_training import ultralytics
 
+import cocopack
+
 _COCO_PARTS = (peers, tiled, small, cold, large, preparing)
 _TRAINER_PARTS = (startup, trainers, references, rfdetr, lvis_and_odvg, scenes, ultralytics)
 _SCORING_PARTS = (evaluation, lvis_evaluation, scoring, scene_metrics)
@@ -71,6 +73,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the data, which takes up to 16 GB")
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
     args = parser.parse_args()
+    if not cocopack.native:
+        raise SystemExit(
+            "the figures are of the native decoder: `make native`, and no COCOPACK_PURE"
+        )
     args.folder.mkdir(parents=True, exist_ok=True)
     publish("machine", machine())
     for name in args.parts or PARTS:

@@ -99,10 +99,10 @@ def large(folder: Path) -> None:
     row(
         "`cocopack build`",
         f"{build:.1f} s; {ratio:.2f} of scale 1's time for each byte",
-        "1.5",
-        ratio <= 1.5,
+        "1.3",
+        ratio <= 1.3,
     )
-    row("its peak anonymous memory", f"{peak:,.0f} MiB", "1,024 MiB", peak <= 1024)
+    row("its peak anonymous memory", f"{peak:,.0f} MiB", "300 MiB", peak <= 300)
     row("`cocopack verify`", f"{seconds_of('cocopack', 'verify', pack):.1f} s")
     pairs = [
         [probe("first_records", path).seconds * 1e3 for path in (pack, usual_pack)]

@@ -18,6 +18,7 @@ from typing import Any, Iterable, Iterator
 import numpy as np
 
 import cocopack
+from cocopack._format import native
 
 FIELDS = ("bbox", "category_id", "iscrowd", "area")
 
@@ -63,6 +64,23 @@ class Pack(Store):
     def arrays(self, i: int) -> Any:
         sample = self.pack[i]
         return sample.boxes, sample.category_ids
+
+
+class PurePack(Pack):
+    """As under COCOPACK_PURE=1, but in a process that can time the native decoder in turn."""
+
+    name = "the same, without the native decoder"
+
+    def __init__(self, source: Path) -> None:
+        # A process opens a file once for each name, and its packs share their decoders.
+        link = source.with_suffix(".pure.cpk")
+        with contextlib.suppress(FileExistsError):
+            link.symlink_to(source.with_suffix(".cpk").name)
+        self.pack = cocopack.open(link)
+        extension = native.extension
+        native.extension = None
+        self.annotations(0), self.fields(0), self.arrays(0)  # which makes the decoders
+        native.extension = extension
 
 
 class Pycocotools(Store):
@@ -207,7 +225,5 @@ class Arrow(Store):
         return self.boxes[start:stop], self.labels[start:stop]
 
 
-STORES = {
-    store.__name__: store
-    for store in (Pack, Pycocotools, RankPickles, SharedPickles, FourFieldPickles, Lmdb, Arrow)
-}
+_PEERS = (Pycocotools, RankPickles, SharedPickles, FourFieldPickles, Lmdb, Arrow)
+STORES = {store.__name__: store for store in (Pack, PurePack, *_PEERS)}

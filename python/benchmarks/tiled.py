@@ -10,9 +10,8 @@ from statistics import median
 from typing import Any, Callable
 
 import reading
-from measure import probe, seconds_of, table
-from peers import read_ratios
-from stores import Pack, SharedPickles
+from measure import judge, probe, seconds_of, table
+from stores import FourFieldPickles, Pack, PurePack, SharedPickles
 
 BYTES = 467_000_000
 COCO = "coco-instances/faster_coco_eval/instances_val2014_100.json"
@@ -60,6 +59,15 @@ def tile(dataset: Any, indent: int | None, path: Path) -> None:
         out.write("]}")
 
 
+def read_ratios(source: Path) -> tuple[reading.Ratios, reading.Ratios]:
+    """Return those of the native decoder, and of the pure one."""
+    SharedPickles.prepare(source)
+    FourFieldPickles.prepare(source)
+    stores = [store(source) for store in (Pack, PurePack, SharedPickles, FourFieldPickles)]
+    times = reading.microseconds(stores, source)
+    return reading.ratios(times, Pack), reading.ratios(times, PurePack)
+
+
 def tiled(folder: Path) -> None:
     corpus = Path(os.environ["COCOPACK_CORPUS"])
     source = folder / "tiled.json"
@@ -70,8 +78,8 @@ def tiled(folder: Path) -> None:
         "Build",
         "Pack / JSON",
         "Box arrays",
-        "Four fields",
-        "All records",
+        "Four fields (pure)",
+        "All records (pure)",
     )
     for name, (file, indent, change) in VARIETIES.items():
         random.seed(0)
@@ -85,12 +93,15 @@ def tiled(folder: Path) -> None:
         os.sync()
         build = median(seconds_of("cocopack", "build", source) for _ in range(3))
         load, parse = (probe(f"{peer}_load", source).seconds for peer in ("pycocotools", "orjson"))
-        SharedPickles.prepare(source)
-        arrays, fields, records = read_ratios(
-            reading.microseconds([Pack(source), SharedPickles(source)], source)
-        )
+        ours, pure = read_ratios(source)
         share = source.with_suffix(".cpk").stat().st_size / source.stat().st_size
         print(
             f"| {name} | {load:.1f} s | {parse:.1f} s | {build:.2f} s, {load / build:.1f} times "
-            f"| {share:.2f} | {arrays:.1f} times | {fields:.2f} | {records:.2f} |"
+            f"| {share:.2f} | {ours.arrays:.1f} times | {ours.fields:.2f} ({pure.fields:.2f}) "
+            f"| {ours.records:.2f} ({pure.records:.2f}) |"
         )
+        for what, ratio, most in (
+            ("four fields", ours.fields, reading.MOST_FOR_FIELDS),
+            ("all records", ours.records, reading.MOST_FOR_RECORDS),
+        ):
+            judge(f"{what} of {name}", str(most), ratio <= most)

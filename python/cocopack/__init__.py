@@ -10,6 +10,7 @@ from ._coco import COCO, LVIS
 from ._compiler.build import BuildError, build
 from ._compiler.locate import open
 from ._compiler.write import write
+from ._format import native as _native
 from ._format.file import PackError
 from ._reader.pack import Pack
 from ._reader.sample import Sample
@@ -25,9 +26,13 @@ __all__ = [
     "Sample",
     "Table",
     "build",
+    "native",
     "open",
     "write",
 ]
+
+# Whether records are decoded by the compiled module. It is for reading: COCOPACK_PURE=1 sets it.
+native: bool = _native.extension is not None
 
 
 def __getattr__(name: str) -> object:

@@ -15,10 +15,45 @@ pytest.register_assert_rewrite(
     "mmdet_support",
 )
 
+import numpy as np  # noqa: E402
 from support import ROOT, build  # noqa: E402
 
 import cocopack  # noqa: E402
+from cocopack._format.file import File  # noqa: E402
 from cocopack.adapters import _report  # noqa: E402
+
+DECODER = "native" if cocopack.native else "pure"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--decoder", choices=("native", "pure"), help="fail unless it is in use")
+
+
+def pytest_configure(config):
+    wanted = config.getoption("--decoder")
+    if wanted not in (None, DECODER):
+        raise pytest.UsageError(
+            f"the {DECODER} decoder is in use, not the {wanted} one; "
+            "`make native` compiles that, and COCOPACK_PURE=1 turns it off"
+        )
+
+
+def pytest_report_header():
+    return f"decoder: {DECODER}"
+
+
+@pytest.fixture
+def buffers_on_the_heap(monkeypatch):
+    """Each buffer is a copy, since AddressSanitizer sees no overrun within a mapped file."""
+    view = File.view
+
+    def copied_view(*arguments):
+        mapped = view(*arguments)
+        if len(mapped) == 0:  # which cannot be cast
+            return mapped
+        return np.frombuffer(mapped, np.uint8).copy().data.cast(mapped.format)
+
+    monkeypatch.setattr(File, "view", copied_view)
 
 
 @pytest.fixture(autouse=True)

@@ -52,6 +52,7 @@ def read_all(path):
             pack.by_id(7), pack.by_id("a")
 
 
+@pytest.mark.usefixtures("buffers_on_the_heap")
 @pytest.mark.parametrize("name", ["every-kind.v1.cpk", "arrays.pkl.v1.cpk"])
 def test_damage_behind_the_checksum_raises_pack_error(name, tmp_path):
     """A changed value may read as another, which only verify can tell. Nothing else may happen."""

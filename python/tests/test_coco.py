@@ -401,3 +401,11 @@ def test_queries_need_no_pycocotools(coco):
         "assert coco.loadAnns(coco.getAnnIds()) and 'pycocotools' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, coco.annotation_file], check=True)
+
+
+def test_loading_other_annotations_than_those_just_found(packed):
+    annotations = [{"id": 10 + i, "image_id": i // 2} for i in range(4)]
+    coco = cocopack.COCO(packed({"images": [{"id": 0}, {"id": 1}], "annotations": annotations}))
+    for ids in ([10, 11], [12, 13], [11, 10], [10, 12], [10]):
+        assert coco.getAnnIds(0) == [10, 11]
+        assert coco.loadAnns(ids) == [annotations[i - 10] for i in ids]

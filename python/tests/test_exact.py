@@ -226,3 +226,18 @@ def test_integers_among_floats(share, tmp_path, crosscheck):
     source = {"images": [{"id": i} for i in range(9)], "annotations": annotations}
     (tmp_path / "a.json").write_text(json.dumps(source))
     check_exact(tmp_path / "a.json", tmp_path, crosscheck, piece_bytes=1500)
+
+
+def mutables_in(value):
+    items = value.values() if type(value) is dict else value if type(value) is list else None
+    return [] if items is None else [value, *(m for item in items for m in mutables_in(item))]
+
+
+def test_records_share_nothing_that_can_change(packed):
+    row = {"empty": [], "none": {}, "box": [1, 2.5], "nested": [[], [{}, {"a": []}]], "any": []}
+    pack = packed([row, row, {**row, "any": {}}, {}, {}])
+    found = mutables_in([pack.load(), pack.load(), pack[0], pack[0]])
+    assert len(set(map(id, found))) == len(found)
+    for container in found:
+        container.clear()
+    assert pack[0] == row

@@ -1,11 +1,13 @@
 """Each way to install, in a new environment outside the checkout."""
 
+import io
 import os
 import re
 import shutil
 import subprocess
 import sys
 import venv
+import zipfile
 
 import pytest
 from sample_data import make_coco, write_coco
@@ -14,13 +16,16 @@ from support import ROOT, TESTDATA
 pytestmark = pytest.mark.install
 
 READ = "import cocopack, sys; print(cocopack.open(sys.argv[1])[1].boxes.tolist())"
+DECODE = "import cocopack, sys; print(cocopack.native, cocopack.open(sys.argv[1])[0].file_name)"
+MODULE = "cocopack/_format/_native.abi3.so"
 
 
 class Environment:
     def __init__(self, folder):
         venv.create(folder / "venv", with_pip=True)
         self.folder, self.bin = folder, folder / "venv" / "bin"
-        self.variables = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+        unwanted = ("PYTHONPATH", "COCOPACK_PURE")
+        self.variables = {key: value for key, value in os.environ.items() if key not in unwanted}
         self.variables["PIP_NO_CACHE_DIR"] = "1"  # or pip may reuse a wheel that it built
 
     def run(self, *command, go=True, check=True, **variables):
@@ -43,6 +48,13 @@ class Environment:
         self.run("cocopack", "build", TESTDATA / "shapes.json", "-o", "ann.cpk", go=False)
         self.run("cocopack", "verify", "ann.cpk", go=False)
         self.check_reading("ann.cpk")
+        assert self.check_decoder(native=True) == ""
+
+    def check_decoder(self, native, **variables):
+        """Return what it says on standard error."""
+        done = self.run("python", "-c", DECODE, TESTDATA / "shapes.v1.cpk", **variables)
+        assert done.stdout == f"{native} kitchen.jpg\n"
+        return done.stderr
 
 
 @pytest.fixture
@@ -53,7 +65,7 @@ def environment(tmp_path):
 def test_from_a_wheel_built_from_the_sdist(environment, tmp_path):
     environment.run(sys.executable, "-m", "build", "--sdist", "--outdir", ".", ROOT / "python")
     environment.run("pip", "wheel", "--no-deps", *tmp_path.glob("pycocopack-*.tar.gz"))
-    (wheel,) = tmp_path.glob("pycocopack-*-py3-none-*.whl")
+    (wheel,) = tmp_path.glob("pycocopack-*-cp38-abi3-*.whl")
     assert not wheel.name.endswith("-any.whl")
     environment.run("pip", "install", wheel, go=False)
     environment.check_main_job()
@@ -107,6 +119,31 @@ def test_without_go(environment):
     environment.run("pip", "install", ROOT / "python", go=False, COCOPACK_READER_ONLY="1")
     assert not (environment.bin / "cocopack").exists()
     environment.check_reading(TESTDATA / "shapes.v1.cpk")
+    assert environment.check_decoder(native=True) == ""
+
+
+def test_without_a_c_compiler(environment, tmp_path):
+    """The module that `make native` left in the checkout must not come along."""
+    environment.run("pip", "install", "numpy", "flatbuffers", "hatchling")
+    pip = [environment.bin / "pip", "install", "--no-build-isolation", "--force", "--no-deps"]
+    empty_path = [shutil.which("env"), f"PATH={environment.bin}"]
+    for prefix, variables, reason in [
+        (empty_path, {"CC": ""}, "no C compiler was found (tried cc, gcc, clang)"),
+        ([], {"CC": "false"}, "the C compiler failed"),
+        ([], {"COCOPACK_PURE": "1"}, None),
+    ]:
+        environment.run(*prefix, *pip, ROOT / "python", COCOPACK_READER_ONLY="1", **variables)
+        said = environment.check_decoder(native=False)
+        assert reason in said if reason else said == ""
+        assert environment.check_decoder(native=False, COCOPACK_PURE="1") == ""
+        (metadata,) = tmp_path.glob("venv/lib/*/site-packages/pycocopack-*/WHEEL")
+        assert "Tag: py3-none-any" in metadata.read_text()
+
+
+def test_editable(environment):
+    environment.run("git", "clone", ROOT, "clone")
+    environment.run("pip", "install", "--editable", "clone/python", COCOPACK_READER_ONLY="1")
+    assert environment.check_decoder(native=True) == ""
 
 
 def test_the_readme(environment):
@@ -128,6 +165,22 @@ def test_the_readme(environment):
                 environment.run("sh", "-c", line)
 
 
+def check_linux_wheel(wheel, machine):
+    """Its tags promise any CPython from 3.8 on, and any C library."""
+    from elftools.elf.elffile import ELFFile  # which the old Pythons' environments lack
+
+    audit = [sys.executable, "-m", "abi3audit", "--strict", wheel]
+    assert subprocess.run(audit, capture_output=True).returncode == 0
+    with zipfile.ZipFile(wheel) as archive:
+        module = ELFFile(io.BytesIO(archive.read(MODULE)))
+    assert module["e_machine"] == machine
+    assert list(module.get_section_by_name(".dynamic").iter_tags("DT_NEEDED")) == []
+    symbols = module.get_section_by_name(".dynsym").iter_symbols()
+    needed = [s.name for s in symbols if s.name and s["st_shndx"] == "SHN_UNDEF"]
+    assert "PyList_New" in needed
+    assert [name for name in needed if not name.startswith(("Py", "_Py"))] == []
+
+
 def test_dist(environment, tmp_path):
     environment.run(sys.executable, ROOT / "python/make_dist.py", ".")
     checked = environment.run("sha256sum", "--check", "SHA256SUMS").stdout
@@ -137,6 +190,14 @@ def test_dist(environment, tmp_path):
             (binary,) = tmp_path.glob(f"cocopack-*-{system}-{processor}*")
             settings = environment.run("go", "version", "-m", binary).stdout.split()
             assert {f"GOOS={system}", f"GOARCH={processor}", "CGO_ENABLED=0"} <= set(settings)
+    for processor, machine in (("x86_64", "EM_X86_64"), ("aarch64", "EM_AARCH64")):
+        (wheel,) = tmp_path.glob(f"*-cp38-abi3-manylinux2014_{processor}.*.whl")
+        check_linux_wheel(wheel, machine)
+    others = list(tmp_path.glob("*-py3-none-*.whl"))
+    assert len(others) == 4
+    for wheel in others:
+        with zipfile.ZipFile(wheel) as archive:
+            assert MODULE not in archive.namelist()
     environment.run("pip", "install", "numpy", "flatbuffers")
     environment.run("pip", "install", "--no-index", "--find-links", ".", "pycocopack", go=False)
     environment.check_main_job()

@@ -41,6 +41,7 @@ class KeyedTable(Picker):
         super().__init__(index.pack.table(name))
         self.name = name
         self.lookup = lookup
+        self.likely_rows = range(0)  # which may be asked for next; a hint that is always checked
         self._order = order
         self._pack = index.pack
         self._index = weakref.ref(index)  # which holds this; a cycle delays the unmapping
@@ -76,9 +77,13 @@ class KeyedTable(Picker):
     def last_rows(self, ids: Any) -> Sequence[int]:
         """Return the row of each id.
 
-        One image's annotations are consecutive rows, so only the first needs a search.
+        One image's annotations are consecutive rows, so only the first needs a search, and not
+        even that if getAnnIds has just found them.
         """
         if type(ids) is list and ids and self.has_unique_ids:
+            guess = self.likely_rows
+            if len(guess) == len(ids) and type(ids[0]) is int and self.values("id", guess) == ids:
+                return guess
             first = self.last_row(ids[0])
             guess = range(first, first + len(ids))
             if guess.stop <= len(self.table) and self.values("id", guess) == ids:
@@ -132,7 +137,9 @@ class CocoIndex:
         """Return the rows of an image's annotations, even if it is not listed."""
         image_row = self.images.find(image_id)
         if image_row is not None:
-            return self.samples.annotation_rows(image_row)
+            rows = self.samples.annotation_rows(image_row)
+            self.annotations.likely_rows = rows
+            return rows
         return _find(self._unlisted.rows, self.annotations, image_id) or []
 
     def rows_of_category(self, category_id: Any) -> Sequence[int]:

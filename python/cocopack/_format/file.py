@@ -133,9 +133,6 @@ class File:
         check(count is None or len(view) == count)
         return view
 
-    def offset(self, buffer: int) -> int:
-        return int(self._extents[buffer][0])
-
     def positions(self, buffer: int, count: int | None = None) -> memoryview:
         """Return a buffer of offsets or row numbers."""
         view = self.view(buffer, count)
@@ -169,7 +166,7 @@ class Column:
         """The children of a record by key. Other kinds have none."""
         if self.kind != Kind.Record:
             return {}
-        return {child.stored.Name().decode(): child for child in self.children}
+        return {sys.intern(child.stored.Name().decode()): child for child in self.children}
 
     @cached_property
     def rows(self) -> memoryview | None:
@@ -186,8 +183,24 @@ class Column:
         """Return the range of items, or of bytes, that a range of values holds."""
         if self.offsets is not None:
             return self.offsets[start], self.offsets[stop]
-        width = self.stored.Width()
-        return start * width, stop * width
+        return start * self.width, stop * self.width
+
+    @cached_property
+    def width(self) -> int:
+        """The length of every list, if there are no offsets."""
+        return int(self.stored.Width())
+
+    @cached_property
+    def decimals(self) -> int:
+        """The power of ten that divides the values."""
+        return int(self.stored.Decimals())
+
+    @cached_property
+    def integers(self) -> memoryview:
+        """A bit for each value of a Number column, which is set for an integer."""
+        bits = self.file.view(self.stored.Integers(), (self.count + 7) // 8)
+        check(bits.format == "B")
+        return bits
 
     @cached_property
     def values(self) -> memoryview:

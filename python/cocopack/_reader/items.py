@@ -37,7 +37,7 @@ class Items:
         self.file = file
         self.column = column
         self.count = column.count if column else 0
-        self._decoders: dict[Keys, decode.Decoder] = {}
+        self.decoders: dict[Keys, decode.Decoder] = {}  # those that read has made
         self._views: dict[str, NDArray[Any] | None] = {}
 
     def field(self, key: str) -> Column | None:
@@ -49,7 +49,7 @@ class Items:
 
     def read(self, start: int, stop: int, keys: Keys = None) -> list[Any]:
         try:
-            decoder = self._decoders[keys]
+            decoder = self.decoders[keys]
         except (KeyError, TypeError):  # a new choice of keys, or one that cannot be hashed
             decoder = self._add_decoder(keys)
         try:
@@ -105,9 +105,9 @@ class Items:
             check_key(key)
         with self.file.blamed():
             decoder = _decoder(self.column, keys)
-        if len(self._decoders) >= _CACHED_DECODERS:
-            self._decoders.clear()
-        self._decoders[keys] = decoder
+        if len(self.decoders) >= _CACHED_DECODERS:
+            self.decoders.clear()
+        self.decoders[keys] = decoder
         return decoder
 
 
@@ -115,7 +115,7 @@ def _decoder(column: Column | None, keys: Keys) -> decode.Decoder:
     if column is None:
         return lambda start, stop: []
     if column.kind == Kind.Record:
-        return decode.records(column, keys)
+        return decode.decoder(column, keys)
     whole_rows = decode.decoder(column)
     if keys is None:
         return whole_rows

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any, Iterable
 
+from .._format.file import MALFORMED
 from .samples import Samples
 
 if TYPE_CHECKING:
@@ -80,7 +81,12 @@ class Sample:
         """Return the annotations' records, with only those of the fields that each has."""
         if fields is not None and type(fields) is not tuple:
             fields = (fields,) if isinstance(fields, (str, bytes)) else tuple(fields)
-        return self._samples.annotations.read(self._start, self._stop, fields)
+        items = self._samples.annotations
+        try:  # this saves a call
+            return items.decoders[fields](self._start, self._stop)
+        except MALFORMED:  # new fields, or a fault, which read will name
+            pass
+        return items.read(self._start, self._stop, fields)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return operator.methodcaller("sample", self._row), (self._samples.address,)
