@@ -106,7 +106,7 @@ def build_decoder(folder: Path, target: str) -> Path | None:
 
 
 def go_sources(root: Path) -> list[Path]:
-    kinds = ("go", "s", "html", "py")  # the command embeds the last two
+    kinds = ("go", "s", "h", "html", "py")  # the command embeds the last two
     code = [p for f in GO_FOLDERS for kind in kinds for p in (root / f).rglob(f"*.{kind}")]
     needed = [path for path in code if not path.name.endswith("_test.go")]
     return [root / "go.mod", root / "go.sum", root / "schema" / "cocopack.fbs", *needed]
