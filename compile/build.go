@@ -37,7 +37,7 @@ func workSizes() sizes {
 		sorting := rows.Sorting{Above: 8 * piece, RunBytes: 4 * piece, EvenIfCached: true}
 		return sizes{piece: piece, chunk: piece, sorting: sorting}
 	}
-	sorting := rows.Sorting{Above: 1 << 30, RunBytes: 32 << 20}
+	sorting := rows.Sorting{Above: 1 << 30, RunBytes: 16 << 20}
 	return sizes{piece: 1 << 20, chunk: 1 << 20, sorting: sorting}
 }
 
