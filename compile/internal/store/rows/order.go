@@ -44,12 +44,11 @@ func (t *Table) InOrder(ctx context.Context, stored []int32, sorting Sorting, th
 	}
 
 	// Only now, since Windows need not show later writes in a mapping.
-	mapping, err := packfile.MapFile(t.store.scratch.File)
+	t.store.mapping, err = spill.Map(t.store.scratch, t.store.size)
 	if err != nil {
 		return Sequence{}, err
 	}
-	t.store.mapping = *mapping
-	moved := Sequence{mapped: mapping.Data}
+	moved := Sequence{mapped: t.store.mapping.Data}
 	err = parallel.All(threads,
 		func() (err error) {
 			moved.offsets, err = spill.Permute(t.store.Space, source.offsets, stored)

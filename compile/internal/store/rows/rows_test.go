@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -110,5 +111,36 @@ func TestOnlyTheTablesOfCOCOArePlacedPastTheLimit(t *testing.T) {
 		if got := store.PlaceTable(name) != nil; got != want {
 			t.Errorf("%s was placed: %v", name, got)
 		}
+	}
+}
+
+func TestManyTablesKeepFewFilesOpen(t *testing.T) {
+	openFiles := func() int {
+		files, err := os.ReadDir("/proc/self/fd")
+		if err != nil {
+			t.Skip("this system does not list a process's files")
+		}
+		return len(files)
+	}
+	values := []any{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}
+	store := newStore(t)
+	before := openFiles()
+	for i := range 20 {
+		store.DropTable([]byte("images"))
+		fill(t, store.PlaceTable("images"), values...)
+		fill(t, store.PlaceTable(fmt.Sprint(i)), values...)
+	}
+	if more := openFiles() - before; more != 2 {
+		t.Errorf("%d more files are open, want the offsets and sizes of the last table", more)
+	}
+	for _, table := range store.Tables {
+		sequence, err := table.InSourceOrder()
+		check(t, err)
+		if got := readBack(t, sequence); !bytes.Equal(got, tapetest.Of(values...)) {
+			t.Errorf("%s: got %q", table.Name, got)
+		}
+	}
+	if more := openFiles() - before; more != 0 {
+		t.Errorf("%d more files are open once all are mapped", more)
 	}
 }

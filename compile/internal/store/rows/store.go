@@ -33,6 +33,7 @@ type Store struct {
 	scratch *atomicfile.Scratch // holds the tape
 	size    int64               // of what has been written to scratch
 	mapping packfile.Mapping    // of scratch, once rows have moved
+	filling *Table              // took the latest rows
 }
 
 // Table is a top-level list.
@@ -150,6 +151,9 @@ func (t *Table) Append(b *Batch) error {
 	if t.Len()+len(b.sizes) >= index.MaxRows {
 		return fmt.Errorf("%s has %s rows or more, which is the limit", text.Name(t.Name), text.Count(index.MaxRows))
 	}
+	if err := t.store.turnTo(t); err != nil {
+		return err
+	}
 	if _, err := t.store.scratch.WriteAt(b.Tape, t.store.size); err != nil {
 		return err
 	}
@@ -162,6 +166,21 @@ func (t *Table) Append(b *Batch) error {
 	err := cmp.Or(t.offsets.Err(), t.sizes.Err())
 	if err == nil && t.Links != nil {
 		err = t.Links.Append(&b.links)
+	}
+	return err
+}
+
+// turnTo ends the arrays of the table before next. That closes their files, of
+// which a source with many tables would otherwise hold too many open.
+func (s *Store) turnTo(next *Table) error {
+	previous := s.filling
+	s.filling = next
+	if previous == nil || previous == next {
+		return nil
+	}
+	_, err := previous.InSourceOrder()
+	if err == nil && previous.Links != nil {
+		_, err = previous.Links.Links()
 	}
 	return err
 }

@@ -1,11 +1,5 @@
 package spill
 
-import (
-	"fmt"
-
-	"github.com/cocopack/cocopack/internal/packfile"
-)
-
 // List is an array that is being written, by one goroutine at a time.
 // T must hold no pointer.
 type List[T any] struct {
@@ -75,26 +69,12 @@ func (l *List[T]) Slice() ([]T, error) {
 	if l.err == nil && l.file.mapping.Data == nil {
 		l.flush()
 		l.pending = nil
-		l.mapFile()
+		if l.err == nil {
+			l.err = l.file.finish()
+		}
 	}
 	if l.err != nil {
 		return nil, l.err
 	}
 	return fromBytes[T](l.file.mapping.Data), nil
-}
-
-func (l *List[T]) mapFile() {
-	if l.err != nil {
-		return
-	}
-	mapping, err := packfile.MapFile(l.file.scratch.File)
-	if err != nil {
-		l.err = fmt.Errorf("cannot map scratch data: %w", err)
-		return
-	}
-	l.file.mapping = *mapping
-	// A file server may report a full disk only after the write has returned.
-	if size := int64(len(mapping.Data)); size != l.file.size {
-		l.err = fmt.Errorf("only %d of %d bytes of scratch data reached the disk; is it full?", size, l.file.size)
-	}
 }

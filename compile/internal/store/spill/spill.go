@@ -7,10 +7,13 @@
 package spill
 
 import (
+	"fmt"
+	"path/filepath"
 	"sync"
 
 	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/packfile"
+	"github.com/cocopack/cocopack/internal/text"
 )
 
 // Space owns the files of some lists. It is safe for concurrent use.
@@ -27,6 +30,37 @@ type file struct {
 	scratch *atomicfile.Scratch
 	size    int64
 	mapping packfile.Mapping
+}
+
+// finish maps the file and closes it, since a process may have few files open.
+func (f *file) finish() (err error) {
+	f.mapping, err = Map(f.scratch, f.size)
+	if err != nil {
+		return err
+	}
+	if err := f.scratch.Close(); err != nil {
+		return diskError(f.scratch, err)
+	}
+	return nil
+}
+
+// Map maps a scratch file to which at least size bytes have been written.
+func Map(scratch *atomicfile.Scratch, size int64) (packfile.Mapping, error) {
+	mapping, err := packfile.MapFile(scratch.File)
+	if err != nil {
+		return packfile.Mapping{}, diskError(scratch, fmt.Errorf("cannot map it: %w", err))
+	}
+	// A file server may report a full disk only after the write has returned.
+	if mapped := int64(len(mapping.Data)); mapped < size {
+		_ = mapping.Close()
+		return packfile.Mapping{}, diskError(scratch, fmt.Errorf("only %d of %d bytes reached the disk; is it full?", mapped, size))
+	}
+	return *mapping, nil
+}
+
+// diskError keeps a failure from being blamed on the source.
+func diskError(scratch *atomicfile.Scratch, err error) error {
+	return &atomicfile.ScratchError{Dir: filepath.Dir(scratch.Name()), Err: text.Cause(err)}
 }
 
 // NewSpace returns a space whose lists each hold about bufferBytes in memory.

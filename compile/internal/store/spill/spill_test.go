@@ -98,3 +98,20 @@ func TestAListThatCannotSpillSaysSo(t *testing.T) {
 		}
 	}
 }
+
+func TestMapRefusesAFileThatLostItsEnd(t *testing.T) {
+	dir := t.TempDir()
+	scratch, err := atomicfile.NewScratch(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer scratch.Discard()
+	if _, err := scratch.WriteAt([]byte("abc"), 0); err != nil {
+		t.Fatal(err)
+	}
+	_, err = spill.Map(scratch, 5)
+	want := "cannot write scratch data in " + dir + ": only 3 of 5 bytes reached the disk; is it full?"
+	if _, ok := errors.AsType[*atomicfile.ScratchError](err); !ok || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+}
