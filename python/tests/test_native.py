@@ -213,6 +213,33 @@ def test_faults_leak_nothing():
     check_keeps_nothing(fail_in_every_way, watched=["key"])
 
 
+LOOK_AT_EVERY_LIST = """
+import cocopack, gc, sys
+
+def look(*_):
+    for found in gc.get_objects():
+        if type(found) is list:
+            found.copy()
+
+pack = cocopack.open(sys.argv[1])
+gc.freeze()  # which leaves little to look at
+gc.callbacks.append(look)
+gc.set_threshold(10)
+print(pack.load()[-1])
+"""
+
+
+def test_a_memory_profiler_meets_no_unfinished_list(compiled):
+    row = {"lists": [[1, 2], [3]], "from Python": 10**30}
+    command = [sys.executable, "-c", LOOK_AT_EVERY_LIST, compiled([row] * 200)]
+    assert subprocess.check_output(command, text=True) == f"{row}\n"
+
+
+def test_a_circle_of_decoded_lists_can_be_collected(compiled):
+    rows = cocopack.open(compiled([[1, 2], []])).table("records")[:]
+    assert [gc.is_tracked(found) for found in (rows, *rows)] == [True] * 3
+
+
 def spelled(pack):
     return spell(pack.load())
 

@@ -6,8 +6,10 @@
  * Nothing from the file is trusted. A Decoder checks the sizes of its buffers when it is made, and
  * each offset and row number as it is read. What is malformed raises ValueError.
  *
- * A Decoder never changes once it is made, and the GIL is held throughout, so threads and forks
- * need no care. Only Python 3.8's stable ABI is used, and no function of the C library.
+ * Python code, and so other threads, may run in the middle of a call: in a child's decoder, or when
+ * garbage is collected. That is safe because a Decoder never changes once it is made.
+ *
+ * Only Python 3.8's stable ABI is used, and no function of the C library.
  */
 
 #define Py_LIMITED_API 0x03080000
@@ -612,9 +614,16 @@ static PyObject *decode(const Decoder *self, Range rows)
         return NULL;
     }
     PyObject *list = PyList_New(length_of(rows));
-    if (list != NULL && length_of(rows) > 0 && !fill(self, rows, list)) {
-        Py_CLEAR(list);
+    if (list == NULL || length_of(rows) == 0) {
+        return list;
     }
+    /* Until the list is full, Python code that found it through gc.get_objects() would crash. */
+    PyObject_GC_UnTrack(list);
+    if (!fill(self, rows, list)) {
+        Py_DECREF(list);
+        return NULL;
+    }
+    PyObject_GC_Track(list);
     return list;
 }
 
