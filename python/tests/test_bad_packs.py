@@ -1,8 +1,10 @@
 import contextlib
+import pickle
 import struct
 
+import numpy as np
 import pytest
-from support import TESTDATA, reseal
+from support import TESTDATA, build, reseal
 
 import cocopack
 from cocopack._format import schema as _schema
@@ -89,3 +91,24 @@ def test_wrong_offsets_and_rows_raise(rows, good, bad, compiled):
     pack = cocopack.open(path)
     with pytest.raises(cocopack.PackError, match="damaged"):
         pack.load()
+
+
+@pytest.mark.parametrize("dtype", [b",f8", b"1f8", b"<O8", b"<f,", b"<f3"])
+def test_a_wrong_type_of_array_raises(dtype, tmp_path):
+    (tmp_path / "source.pkl").write_bytes(pickle.dumps([np.zeros(1, "<f8")]))
+    path = build(tmp_path / "source.pkl", tmp_path / "bad.cpk")
+    path.write_bytes(path.read_bytes().replace(b"<f8", dtype))
+    pack = cocopack.open(path)
+    with pytest.raises(cocopack.PackError, match="damaged"):
+        pack.load()
+
+
+def test_more_listed_annotations_than_there_are_raises(compiled):
+    path = compiled({"images": [{"id": 1}], "annotations": [{"id": 1, "image_id": 1}]})
+    data = bytearray(path.read_bytes())
+    index = _schema.Pack.GetRootAs(data).Index()
+    data[index._tab.Pos + index._tab.Offset(10)] += 1
+    assert index.Listed() == 2
+    path.write_bytes(reseal(bytes(data)))
+    with pytest.raises(cocopack.PackError, match="damaged"):
+        cocopack.COCO(path)

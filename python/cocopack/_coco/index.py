@@ -115,6 +115,7 @@ class CocoIndex:
             self._by_category = Lookup(file, file.index.Categories(), count)
             self._unlisted = Lookup(file, file.index.Unlisted(), count)
             self.listed_count: int = file.index.Listed()  # the rows after these have no image
+            check(self.listed_count <= count)
         self.images = KeyedTable(self, "images", image_ids, range(samples.images.count))
         self.annotations = KeyedTable(self, "annotations", annotation_ids, order)
 

@@ -19,7 +19,7 @@ def arrays(dtypes: Decoder, shapes: Decoder, orders: Decoder, elements: Decoder)
 
 @lru_cache(maxsize=64)
 def _dtype(text: str) -> np.dtype[Any]:
-    check(text[1] in "biufcSU" and text[2:].isdigit())
+    check(text[0] in "<>|=" and text[1] in "biufcSU" and text[2:].isdigit())
     return np.dtype(text)
 
 
