@@ -22,8 +22,10 @@ MODULE = "_native.abi3.so"
 CROSS_TARGETS = {"linux/amd64": "x86_64-linux-gnu.2.17", "linux/arm64": "aarch64-linux-gnu.2.17"}
 
 _HEADERS = Path(sysconfig.get_path("include"))
-# Fast arithmetic would multiply by 0.01 where the format divides by 100.
-_FLAGS = ("-std=gnu11", "-O3", "-fno-fast-math", "-DNDEBUG", "-shared", "-fPIC", "-fno-plt")
+# Fast arithmetic would multiply by 0.01 where the format divides by 100, and make the whole process
+# round tiny numbers to zero. These come after $CFLAGS, and so overrule it.
+_EXACT_ARITHMETIC = ("-fno-fast-math", "-fno-unsafe-math-optimizations")
+_FLAGS = ("-std=gnu11", "-O3", *_EXACT_ARITHMETIC, "-DNDEBUG", "-shared", "-fPIC", "-fno-plt")
 
 
 class Unavailable(Exception):
@@ -44,15 +46,22 @@ def local_compiler() -> list[str]:
         raise Unavailable("it is only for CPython with the GIL, and not for Windows")
     if not (_HEADERS / "Python.h").is_file():
         raise Unavailable("Python's headers were not found (Debian has them in python3-dev)")
-    chosen = os.environ.get("CC", "").strip()
-    candidates = [chosen] if chosen else ["cc", "gcc", "clang"]
-    for command in map(shlex.split, candidates):
+    chosen = _words_of("CC")
+    candidates = [chosen] if chosen else [["cc"], ["gcc"], ["clang"]]
+    for command in candidates:
         if shutil.which(command[0]):
             includes = [f"-I{_HEADERS}", f"-I{sysconfig.get_path('platinclude')}"]
             # Python's own functions are found when the module is loaded.
             linking = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []
-            return [*command, *includes, *linking, *shlex.split(os.environ.get("CFLAGS", ""))]
-    raise Unavailable(f"no C compiler was found (tried {', '.join(candidates)})")
+            return [*command, *includes, *linking, *_words_of("CFLAGS")]
+    raise Unavailable(f"no C compiler was found (tried {', '.join(map(shlex.join, candidates))})")
+
+
+def _words_of(variable: str) -> list[str]:
+    try:
+        return shlex.split(os.environ.get(variable, ""))
+    except ValueError as error:
+        raise Unavailable(f"${variable} cannot be read: {error}") from None
 
 
 def compile_module(compiler: Sequence[str], output: Path) -> None:

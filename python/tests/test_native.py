@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import ROOT, TESTDATA, spell
 
+import build_native
 import cocopack
 from cocopack._format import decode, native
 from cocopack._format.file import MALFORMED, File
@@ -30,8 +31,8 @@ def package(tmp_path):
     return shutil.copytree(ROOT / "python/cocopack", tmp_path / "cocopack")
 
 
-def read_with(package, **variables):
-    command = [sys.executable, "-W", "error", "-c", READ, TESTDATA / "shapes.v1.cpk"]
+def read_with(package, path=TESTDATA / "shapes.v1.cpk", **variables):
+    command = [sys.executable, "-W", "error", "-c", READ, path]
     environment = {**os.environ, "PYTHONPATH": str(package.parent), **variables}
     done = subprocess.run(command, cwd="/", env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -66,6 +67,23 @@ def test_a_run_that_is_meant_to_be_native_fails_without_it():
     done = subprocess.run(command, cwd=ROOT / "python", env=environment, capture_output=True)
     assert done.returncode == pytest.ExitCode.USAGE_ERROR
     assert b"the pure decoder is in use" in done.stderr
+
+
+@pytest.mark.parametrize("variable", ["CC", "CFLAGS"])
+def test_a_malformed_variable_is_a_reason_to_go_without(variable, monkeypatch):
+    monkeypatch.setenv(variable, '"unclosed')
+    with pytest.raises(build_native.Unavailable, match=f"{variable} cannot be read: No closing"):
+        build_native.local_compiler()
+
+
+@pytest.mark.parametrize("flag", ["-Ofast", "-ffast-math", "-funsafe-math-optimizations"])
+def test_flags_for_fast_arithmetic_change_no_number(flag, package, compiled, monkeypatch):
+    """They can link in code that makes the whole process round tiny numbers to zero."""
+    monkeypatch.setenv("CFLAGS", flag)
+    module = package / "_format" / build_native.MODULE
+    build_native.compile_module(build_native.local_compiler(), module)
+    path = compiled({"images": [{"id": 5e-324}]})
+    assert read_with(package, path) == ("True 5e-324\n", "")
 
 
 def make(kind, count, **parts):
