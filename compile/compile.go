@@ -3,10 +3,12 @@ package compile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/cocopack/cocopack/compile/internal/source"
 	"github.com/cocopack/cocopack/compile/internal/source/formats"
+	"github.com/cocopack/cocopack/internal/atomicfile"
 	"github.com/cocopack/cocopack/internal/text"
 )
 
@@ -15,7 +17,7 @@ import (
 //
 // The same source and options always give the same bytes. The output is
 // replaced in one step, and stays as it was if the build fails or ctx ends.
-// Scratch files of about 0.7 of the source's size are kept beside it meanwhile.
+// Scratch files of about the source's size are kept beside it meanwhile.
 //
 // An output is refused if it is one of the files that the build reads, or holds
 // something other than a pack. A new one can be read only by those whom the
@@ -59,6 +61,9 @@ func (b *build) run(ctx context.Context, output string, guarded []source.File) (
 	}
 	if err != nil && ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	if scratch, ok := errors.AsType[*atomicfile.ScratchError](err); ok {
+		return nil, scratch
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", output, text.Cause(err))

@@ -84,6 +84,18 @@ def test_a_full_disk(large, output):
         )
 
 
+def test_a_disk_that_fills_once_the_source_is_read(output, tmp_path_factory):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+
+    # Each row's place takes 8 bytes, and the last of those are written after the parse.
+    source = tmp_path_factory.mktemp("rows") / "rows.json"
+    source.write_text('{"rows": [' + ",".join("0" * 40_000) + "]}")
+    done = run("build", source, "-o", output, preexec_fn=limit, text=True)
+    expected = f"cocopack: cannot write scratch data in {output.parent}: file too large\n"
+    assert (done.returncode, done.stderr) == (1, expected)
+
+
 def test_an_unwritable_directory(tmp_path):
     def drop_privileges():
         if os.geteuid() == 0:  # root may write anywhere

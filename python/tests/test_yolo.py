@@ -9,6 +9,7 @@ import sys
 import pytest
 from PIL import Image, ImageOps
 from support import DATASETS, TESTDATA, build, check_go_agrees, check_samples, run, spell
+from verifying import findings
 
 import cocopack
 
@@ -88,6 +89,17 @@ def test_every_published_line_comes_back(name, tmp_path):
     }
     assert found_sizes == sizes
     assert spell(found_lines) == spell(expected)
+
+
+@published
+def test_verify_finds_the_lines_that_a_published_dataset_repeats(tmp_path):
+    with_blank_images("roboflow-v8", tmp_path / "data")
+    labels = [path.read_text().splitlines() for path in tmp_path.glob("data/train/labels/*.txt")]
+    repeats = sum(len(lines) - len(set(lines)) for lines in labels)
+    found = findings(tmp_path / "data", "--split", "train")
+    assert {code: finding["count"] for code, finding in found.items()} == {
+        "repeated-annotation": repeats
+    }
 
 
 @published
