@@ -40,7 +40,7 @@ enum {
     KEPT_NUMBERS = 4096,
     BITS_AT_ONCE = 56, /* which fit in a word wherever in a byte they start */
     CACHE_LINE = 64,
-    MOST_PREFETCHED = 8 * CACHE_LINE, /* the processor follows longer runs by itself */
+    MOST_PREFETCHED = 16 * CACHE_LINE, /* the processor follows longer runs by itself */
 };
 
 typedef struct {
@@ -357,8 +357,26 @@ ALWAYS_INLINE bool fill_numbers(const Decoder *self, char format, Range rows, Py
     return true;
 }
 
+/* Polygons are most of a record. With copies of its own, this loop reads no field of self again. */
+ALWAYS_INLINE bool fill_fractions(const Decoder *self, char format, Range rows, PyObject *list)
+{
+    const Buffer values = self->values;
+    const double scale = self->scale;
+    for (Py_ssize_t row = rows.start; row < rows.stop; row++) {
+        double number = format == 'd' ? ELEMENT(double, &values, row)
+                                      : (double)integer_at(&values, format, row) / scale;
+        if (!put(list, row - rows.start, PyFloat_FromDouble(number))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 ALWAYS_INLINE bool fill_scalars_of(const Decoder *self, char format, Range rows, PyObject *list)
 {
+    if (self->kind == FLOAT && (format == 'd' || self->decimals > 0)) {
+        return fill_fractions(self, format, rows, list);
+    }
     if (self->kind == NUMBER) {
         return fill_numbers(self, format, rows, list);
     }
@@ -608,6 +626,13 @@ static bool fill(const Decoder *self, Range rows, PyObject *list)
     }
 }
 
+/* Making a container or an exception may start a collection. Making a number cannot, and only
+ * turning a double into an integer can raise. */
+static bool may_run_python(const Decoder *self)
+{
+    return !is_scalar(self) || (self->kind != FLOAT && self->values.format == 'd');
+}
+
 static PyObject *decode(const Decoder *self, Range rows)
 {
     if (!check(0 <= rows.start && rows.start <= rows.stop && rows.stop <= self->count)) {
@@ -618,12 +643,17 @@ static PyObject *decode(const Decoder *self, Range rows)
         return list;
     }
     /* Until the list is full, Python code that found it through gc.get_objects() would crash. */
-    PyObject_GC_UnTrack(list);
+    bool hides = may_run_python(self);
+    if (hides) {
+        PyObject_GC_UnTrack(list);
+    }
     if (!fill(self, rows, list)) {
         Py_DECREF(list);
         return NULL;
     }
-    PyObject_GC_Track(list);
+    if (hides) {
+        PyObject_GC_Track(list);
+    }
     return list;
 }
 
