@@ -6,7 +6,7 @@ import struct
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, TiffImagePlugin, TiffTags
 from verifying import details, findings
 
 
@@ -140,6 +140,31 @@ def with_bit_fields():
     return b"BM" + struct.pack("<8xI", 14 + len(header)) + header + bytes(120 * 90 * 4)
 
 
+def with_strips():
+    """A grey TIFF whose strips come last. Python 3.8's Pillow reads one, but cannot write it."""
+    strip_count = 9
+    strip_bytes = 120 * 10
+    offsets_at = 128  # past the directory
+    lengths_at = offsets_at + 4 * strip_count
+    pixels_at = lengths_at + 4 * strip_count
+    tags = [  # number, count, value
+        (TiffImagePlugin.IMAGEWIDTH, 1, 120),
+        (TiffImagePlugin.IMAGELENGTH, 1, 90),
+        (TiffImagePlugin.BITSPERSAMPLE, 1, 8),
+        (TiffImagePlugin.PHOTOMETRIC_INTERPRETATION, 1, 1),
+        (TiffImagePlugin.STRIPOFFSETS, strip_count, offsets_at),
+        (TiffImagePlugin.ROWSPERSTRIP, 1, 10),
+        (TiffImagePlugin.STRIPBYTECOUNTS, strip_count, lengths_at),
+    ]
+    head = b"II*\0" + struct.pack("<IH", 8, len(tags))
+    for number, count, value in tags:
+        head += struct.pack("<HHII", number, TiffTags.LONG, count, value)
+    offsets = pixels_at + strip_bytes * np.arange(strip_count)
+    lengths = np.full(strip_count, strip_bytes)
+    arrays = np.array([offsets, lengths], "<u4").tobytes()
+    return head.ljust(offsets_at, b"\0") + arrays + bytes(strip_count * strip_bytes)
+
+
 def pillow_reads(content):
     try:
         Image.open(io.BytesIO(content)).load()
@@ -158,7 +183,7 @@ WHOLE = {
     "bmp": lambda: noise(format="BMP"),
     "bmp of bit fields": with_bit_fields,
     "tiff": lambda: noise(format="TIFF"),
-    "tiff of strips": lambda: noise(format="TIFF", tiffinfo={278: 4}),
+    "tiff of strips": with_strips,
 }
 
 
