@@ -26,15 +26,15 @@ class Grid(Row):
     __slots__ = ("counts",)
 
     def __init__(self, sample: dict[str, Any]) -> None:
-        predicted = sample["pred_occupancy"]
-        x, y, z, labels = sample["gt_occupancy"].T
-        truth = torch.zeros_like(predicted)
+        predicted = _as_array(sample["pred_occupancy"])
+        x, y, z, labels = _as_array(sample["gt_occupancy"]).T
+        truth = np.zeros_like(predicted)
         truth[x, y, z] = labels
         is_scored = truth != _IGNORED
         if "gt_occupancy_masks" in sample:
-            is_scored[~sample["gt_occupancy_masks"]] = False
-        truth = truth[is_scored].cpu().numpy()
-        predicted = predicted[is_scored].cpu().numpy()
+            is_scored[~_as_array(sample["gt_occupancy_masks"])] = False
+        truth = truth[is_scored]
+        predicted = predicted[is_scored]
 
         agreed = truth[truth == predicted]
         label_count = 1 + int(max(truth.max(initial=0), predicted.max(initial=0)))
@@ -42,6 +42,11 @@ class Grid(Row):
         self.counts = np.array(counts, np.int32)
         both_filled = (truth != 0) & (predicted != 0)
         self.counts[:, 0] = [np.count_nonzero(v) for v in (both_filled, truth, predicted)]
+
+
+def _as_array(values: Any) -> NDArray[Any]:
+    # Torch's temporaries, between the rows that are kept, leave tens of MiB of holes in the heap.
+    return np.asarray(torch.as_tensor(values).cpu().numpy())
 
 
 def _count_each(voxels: NDArray[Any], label_count: int) -> NDArray[Any]:
