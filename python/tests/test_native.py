@@ -221,6 +221,26 @@ def test_reading_leaks_nothing(name, compiled):
     check_keeps_nothing(read, watched=[file.bytes, *scalars_in(read())])
 
 
+FIRST_READ = """
+import sys, cocopack
+records = cocopack.open(sys.argv[1]).table("records")
+records[0]
+before = sys.getallocatedblocks()
+records[1]
+print(sys.getallocatedblocks() - before)
+"""
+
+
+def test_a_first_read_of_small_numbers_keeps_none_of_them(compiled):
+    """They would lie among the caller's objects, and pin the memory of those."""
+    integers = list(range(1000, 4000))
+    floats = [float(number) for number in integers]
+    pack = compiled([{"a": [0], "b": [0.0]}, {"a": integers, "b": floats}])
+    environment = {**os.environ, "PYTHONMALLOC": "pymalloc"}  # no other counts its blocks
+    command = [sys.executable, "-c", FIRST_READ, pack]
+    assert int(subprocess.check_output(command, env=environment)) < 500
+
+
 def test_faults_leak_nothing():
     def fail_in_every_way():
         for name, fault in FAULTS.items():

@@ -82,8 +82,8 @@ typedef struct {
     Py_ssize_t stop;
 } Range;
 
-/* Whole pixel coordinates, each made on first use and then shared, since allocating numbers is
- * most of the work. Each table grows to 160 KiB at most. */
+/* Whole pixel coordinates are shared, since allocating numbers is most of the work. They take
+ * 320 KiB, and last as long as the process. */
 static PyObject *kept_integers[KEPT_NUMBERS];
 static PyObject *kept_floats[KEPT_NUMBERS];
 
@@ -276,9 +276,6 @@ static inline PyObject *new_integer(int64_t number)
     if (!is_kept(number)) {
         return PyLong_FromLongLong(number);
     }
-    if (kept_integers[number] == NULL) {
-        kept_integers[number] = PyLong_FromLongLong(number);
-    }
     return new_reference(kept_integers[number]);
 }
 
@@ -286,9 +283,6 @@ static inline PyObject *new_whole_float(int64_t number)
 {
     if (!is_kept(number)) {
         return PyFloat_FromDouble((double)number);
-    }
-    if (kept_floats[number] == NULL) {
-        kept_floats[number] = PyFloat_FromDouble((double)number);
     }
     return new_reference(kept_floats[number]);
 }
@@ -883,8 +877,29 @@ static PyType_Spec decoder_spec = {
     .slots = decoder_slots,
 };
 
+/* All at once: made on first use, each would lie among other objects, and keep their memory from
+ * going back to the system. The module may be loaded more than once. */
+static bool make_kept_numbers(void)
+{
+    for (int number = 0; number < KEPT_NUMBERS; number++) {
+        if (kept_integers[number] == NULL) {
+            kept_integers[number] = PyLong_FromLong(number);
+        }
+        if (kept_floats[number] == NULL) {
+            kept_floats[number] = PyFloat_FromDouble(number);
+        }
+        if (kept_integers[number] == NULL || kept_floats[number] == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static int fill_module(PyObject *module)
 {
+    if (!make_kept_numbers()) {
+        return -1;
+    }
     PyObject *type = PyType_FromSpec(&decoder_spec);
     bool ok = type != NULL && PyObject_SetAttrString(module, "Decoder", type) == 0 &&
               PyModule_AddStringConstant(module, "version", PACKAGE_VERSION) == 0 &&
